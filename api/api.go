@@ -1,0 +1,48 @@
+// Package api defines what the daemon and its clients send each other over
+// HTTP. openapi.yaml describes the same routes and types for other languages.
+package api
+
+import "time"
+
+// Media types.
+const (
+	MediaJSON     = "application/json"
+	MediaProblem  = "application/problem+json"
+	MediaCBOR     = "application/cbor"
+	MediaSequence = "application/cbor-seq"
+	MediaBytes    = "application/octet-stream"
+)
+
+// Limits on requests.
+const (
+	MaxJSONSize  = 16 << 20 // bytes in a JSON body, other than JSON views
+	DefaultLimit = 1000     // items in a page of a list
+	MaxLimit     = 10000
+)
+
+// Status describes a daemon and its repository.
+type Status struct {
+	Socket      string    `json:"socket"`
+	PID         int       `json:"pid"`
+	Dir         string    `json:"dir"`
+	Repository  string    `json:"repository"` // the repository's ID
+	Version     string    `json:"version"`
+	StartedAt   time.Time `json:"started_at"`
+	Backend     string    `json:"backend"`
+	Format      int       `json:"format"`
+	Objects     uint64    `json:"objects"`
+	ObjectBytes uint64    `json:"object_bytes"` // of the plain envelopes
+	DiskBytes   uint64    `json:"disk_bytes"`
+	// HeapBytes is the heap now, with garbage that is not yet collected.
+	HeapBytes uint64 `json:"heap_bytes"`
+	// HeapReservedBytes is the address space that the heap has ever spanned,
+	// and so an upper bound on the peak of HeapBytes.
+	HeapReservedBytes uint64 `json:"heap_reserved_bytes"`
+	// WriteError says why writes are stopped, or is empty.
+	WriteError string `json:"write_error,omitzero"`
+}
+
+// Stopping answers a request to stop.
+type Stopping struct {
+	PID int `json:"pid"`
+}

@@ -1,0 +1,70 @@
+package repo
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/store/bolt"
+)
+
+// Create makes a repository in dir, private to its owner, unless one is there.
+// Of any number of callers at once, exactly one creates it and all succeed.
+// A directory that holds other files is refused.
+func Create(dir string) (created bool, err error) {
+	if err := makeDurableDir(filepath.Clean(dir)); err != nil {
+		return false, fmt.Errorf("create repository: %w", err)
+	}
+	return gated(dir, func() (bool, error) {
+		if Exists(dir) {
+			return false, nil
+		}
+		if err := checkEmpty(dir); err != nil {
+			return false, err
+		}
+		if err := os.Chmod(dir, 0o700); err != nil {
+			return false, err
+		}
+		lock, err := takeLock(dir)
+		if err != nil {
+			return false, err
+		}
+		err = errors.Join(bolt.Create(dir), unlock(lock))
+		return err == nil, err
+	})
+}
+
+// checkEmpty allows only what a file system or an interrupted Create leaves.
+func checkEmpty(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if !slices.Contains([]string{lockName, "lost+found"}, entry.Name()) {
+			return fault.Errorf(fault.Invalid, "%q holds other files (%q) and is not a repository: choose a new or empty directory", dir, entry.Name())
+		}
+	}
+	return nil
+}
+
+// makeDurableDir is os.MkdirAll, with each new name synced to its parent.
+func makeDurableDir(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if err := makeDurableDir(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	parent, err := os.Open(filepath.Dir(dir))
+	if err != nil {
+		return err
+	}
+	return errors.Join(parent.Sync(), parent.Close())
+}
