@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"strings"
 
 	"github.com/cairn/cairn/codec/fault"
 )
@@ -35,11 +36,33 @@ func (id ID) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, id[:])
 // UnmarshalText reads 64 lowercase hex digits. On an error id is unchanged.
 func (id *ID) UnmarshalText(text []byte) error {
 	var parsed ID
-	if len(text) == IDLength && !bytes.ContainsAny(text, "ABCDEF") {
-		if _, err := hex.Decode(parsed[:], text); err == nil {
-			*id = parsed
-			return nil
-		}
+	if !decodeID(&parsed, text) {
+		return fault.Errorf(fault.Invalid, "%.80q is not an ID: want 64 lowercase hex digits", text)
 	}
-	return fault.Errorf(fault.Invalid, "%.80q is not an ID: want 64 lowercase hex digits", text)
+	*id = parsed
+	return nil
 }
+
+// decodeID reads 64 lowercase hex digits. If text is anything else it reports
+// false, and may have written to id.
+func decodeID(id *ID, text []byte) bool {
+	if len(text) != IDLength {
+		return false
+	}
+	digits := (*[IDLength]byte)(text)
+	var seen byte
+	for i := range id {
+		high, low := hexValues[digits[2*i]], hexValues[digits[2*i+1]]
+		seen |= high | low
+		id[i] = high<<4 | low
+	}
+	return seen < 16
+}
+
+// hexValues has the value of each lowercase hex digit, and 0xff for other bytes.
+var hexValues = func() (values [256]byte) {
+	for b := range values {
+		values[b] = byte(strings.IndexByte("0123456789abcdef", byte(b)))
+	}
+	return values
+}()
