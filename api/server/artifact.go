@@ -1,0 +1,99 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+
+	"github.com/cairn/cairn/api"
+	"github.com/cairn/cairn/codec"
+	"github.com/cairn/cairn/graph"
+	"github.com/cairn/cairn/store"
+)
+
+func (s *server) putArtifact(c *call) error {
+	pin, err := c.flag("pin", true)
+	if err != nil {
+		return err
+	}
+	content, size := io.Reader(c), c.request.ContentLength
+	if size == unknownLength {
+		// Look before waiting for memory: most such bodies are small.
+		start := make([]byte, store.FreeSize)
+		n, err := c.fill(start)
+		if err != nil {
+			return err
+		}
+		content, size = io.MultiReader(bytes.NewReader(start[:n]), c), codec.PartSize
+		if c.bodyEnded {
+			size = int64(n)
+		}
+	}
+	var grant store.Grant
+	defer grant.Release()
+	if size > store.FreeSize {
+		// The buffer of a part, and those that it has outgrown.
+		if grant, err = s.repo.Memory().Admit(c.ctx, 2*int(min(size, codec.PartSize))); err != nil {
+			return err
+		}
+	}
+	emitted, pinned := 0, false
+	root, err := graph.WriteContent(content, func(object codec.Object) error {
+		// Content that fits one part needs no second commit for its pin.
+		pinned = pin && emitted == 0 && len(object.Bytes) < codec.PartSize
+		emitted++
+		_, err := s.storeOne(c.ctx, object, pinned)
+		return err
+	})
+	grant.Release()
+	if err == nil && pin && !pinned {
+		err = s.repo.Update(c.ctx, func(tx store.Tx) error { return tx.SetPinned(root, true) })
+	}
+	if err != nil {
+		return err
+	}
+	return reply(c, api.Stored{ID: root})
+}
+
+func (s *server) getArtifact(c *call) error {
+	id, err := codec.ParseID(c.param("{id}"))
+	if err != nil {
+		return err
+	}
+	size, err := s.contentSize(c.ctx, id)
+	if err != nil {
+		return err
+	}
+	c.begin(http.StatusOK, api.MediaBytes, size)
+	if c.request.Method == http.MethodHead && size != unknownLength {
+		return nil
+	}
+	return graph.ReadContent(c.ctx, s.repo, id, c)
+}
+
+// contentSize is unknownLength for an object that has no content, or is absent.
+func (s *server) contentSize(ctx context.Context, id codec.ID) (int64, error) {
+	var root store.Info
+	if err := s.eachInfo(ctx, []codec.ID{id}, func(info store.Info) { root = info }); err != nil {
+		return 0, err
+	}
+	if root.Type == codec.TypeArtifact {
+		return int64(codec.ArtifactContentSize(root.Size)), nil
+	}
+	if root.Type != codec.TypeParts {
+		return unknownLength, nil
+	}
+	var size int64
+	err := s.repo.GetObjects(ctx, []codec.ID{id}, func(_ int, envelope []byte, err error) error {
+		if err != nil {
+			return err
+		}
+		file, err := codec.DecodeParts(envelope)
+		for _, part := range file.Parts {
+			size += int64(part.Size)
+		}
+		return err
+	})
+	return size, err
+}

@@ -1,0 +1,68 @@
+package server
+
+import (
+	"iter"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/cairn/cairn/api"
+	"github.com/cairn/cairn/codec/fault"
+)
+
+// param returns the decoded segment that stands for a placeholder of the
+// route's pattern, such as "{id}".
+func (c *call) param(placeholder string) string {
+	return c.segments[slices.Index(c.route.segments, placeholder)]
+}
+
+func (c *call) parseQuery() (err error) {
+	if c.request.URL.RawQuery == "" {
+		return nil
+	}
+	if c.query, err = url.ParseQuery(c.request.URL.RawQuery); err != nil {
+		return fault.Errorf(fault.Invalid, "bad query: %w", err)
+	}
+	for name, values := range c.query {
+		if !slices.Contains(c.route.query, name) {
+			return fault.Errorf(fault.Invalid, "unknown query parameter %.80q: this route takes %q", name, c.route.query)
+		}
+		if len(values) > 1 {
+			return fault.Errorf(fault.Invalid, "the query parameter %q is repeated", name)
+		}
+	}
+	return nil
+}
+
+// flag reads a query parameter that is true or false.
+func (c *call) flag(name string, otherwise bool) (bool, error) {
+	if !c.query.Has(name) {
+		return otherwise, nil
+	}
+	value := c.query.Get(name)
+	if value != "true" && value != "false" {
+		return false, fault.Errorf(fault.Invalid, "%s=%.80q: want true or false", name, value)
+	}
+	return value == "true", nil
+}
+
+// page takes as many items as the query's limit allows. If more follow, next
+// is the cursor of the last one taken, to be sent as the query's after.
+func page[T any](c *call, items iter.Seq2[T, error], cursor func(T) string) (taken []T, next string, err error) {
+	limit := api.DefaultLimit
+	if c.query.Has("limit") {
+		if limit, err = strconv.Atoi(c.query.Get("limit")); err != nil || limit < 1 || limit > api.MaxLimit {
+			return nil, "", fault.Errorf(fault.Invalid, "limit=%.80q: want a number from 1 to %d", c.query.Get("limit"), api.MaxLimit)
+		}
+	}
+	for item, err := range items {
+		if err != nil {
+			return nil, "", err
+		}
+		if len(taken) == limit {
+			return taken, cursor(taken[limit-1]), nil
+		}
+		taken = append(taken, item)
+	}
+	return taken, "", nil
+}

@@ -1,0 +1,156 @@
+// Package server is the daemon: one repository, served over HTTP on a unix
+// socket.
+//
+// To add a route, write a handler that returns an error, and list it in
+// routes.go and in openapi.yaml. The router checks the caller's right and the
+// query's names, and turns the error into problem+json.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/cairn/cairn/repo"
+	"github.com/cairn/cairn/store"
+)
+
+const (
+	// DefaultStallTime is how long a client may keep a request waiting.
+	DefaultStallTime = 15 * time.Second
+
+	stopGrace     = time.Minute // for requests in flight
+	maxHeaderSize = 32 << 10
+	maxVerifies   = 4
+
+	// The collector runs rarely while the heap is small, and as often as it
+	// must near the limit, which leaves room below 512 MiB for the largest
+	// objects to be allocated while it runs.
+	gcPercent   = 400
+	memoryLimit = 352 << 20
+)
+
+// Config says what to serve. Only Dir is required.
+type Config struct {
+	Dir    string
+	Socket string // default: repo.DefaultSocket
+	// IdleExit, if above 0, stops the daemon after that long with no request.
+	IdleExit time.Duration
+	// StallTime replaces DefaultStallTime.
+	StallTime time.Duration
+	Logger    *slog.Logger
+	Version   string
+	// Ready is called once clients can connect.
+	Ready func(socket string)
+	// SharedProcess leaves the garbage collector's settings alone.
+	SharedProcess bool
+}
+
+type server struct {
+	config    Config
+	log       *slog.Logger
+	repo      *repo.Repository
+	router    router
+	startedAt time.Time
+	stop      context.CancelCauseFunc
+	verifies  *semaphore.Weighted
+	// working admits what a request keeps while it works: its lists of IDs,
+	// its batches. It is apart from repo.Memory because such a request goes on
+	// to wait for that. Never wait for working while holding repo.Memory.
+	working *store.Budget
+}
+
+// Run serves the repository until ctx ends, a client asks it to stop, or it
+// has been idle for long enough. Then it finishes the requests in flight and
+// closes the repository. If another daemon has it, the error is repo.ErrLocked.
+func Run(ctx context.Context, config Config) (err error) {
+	config.StallTime = cmp.Or(config.StallTime, DefaultStallTime)
+	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	if config.Dir, err = filepath.Abs(config.Dir); err != nil {
+		return err
+	}
+	if !config.SharedProcess {
+		tuneCollector()
+	}
+	repository, err := repo.Open(config.Dir, config.Logger)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, repository.Close()) }()
+
+	if config.Socket == "" {
+		config.Socket, err = repo.DefaultSocket(config.Dir)
+	} else {
+		config.Socket, err = filepath.Abs(config.Socket)
+	}
+	if err != nil {
+		return err
+	}
+	s := &server{
+		config: config, log: config.Logger, repo: repository, router: newRouter(routes), startedAt: time.Now().UTC(),
+		verifies: semaphore.NewWeighted(maxVerifies), working: store.NewBudget(),
+	}
+	return s.serve(ctx)
+}
+
+func (s *server) serve(ctx context.Context) error {
+	socket, err := listenPrivately(ctx, s.config.Socket)
+	if err != nil {
+		return err
+	}
+	if err := s.repo.Announce(s.config.Socket); err != nil {
+		return errors.Join(err, socket.Close())
+	}
+	ctx, s.stop = context.WithCancelCause(ctx)
+	defer s.stop(nil)
+
+	conns := newConnections(socket)
+	defer s.watch(conns)()
+	web := &http.Server{ //nolint:gosec // the watchdog does the work of timeouts, without a timer for each request
+		Handler:                      s,
+		ConnContext:                  withConn,
+		MaxHeaderBytes:               maxHeaderSize,
+		DisableGeneralOptionsHandler: true,
+		ErrorLog:                     slog.NewLogLogger(s.log.Handler(), slog.LevelError),
+	}
+	web.RegisterOnShutdown(conns.closeUnused)
+	served := make(chan error, 1)
+	go func() {
+		err := web.Serve(conns)
+		s.stop(err)
+		served <- err
+	}()
+	s.log.Info("serving", "dir", s.config.Dir, "socket", s.config.Socket, "pid", os.Getpid(), "version", s.config.Version)
+	if s.config.Ready != nil {
+		s.config.Ready(s.config.Socket)
+	}
+
+	<-ctx.Done()
+	s.log.Info("stopping", "reason", context.Cause(ctx).Error())
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
+	defer cancel()
+	if err := web.Shutdown(grace); err != nil {
+		s.log.Warn("cutting off the requests still in flight", "error", errors.Join(err, web.Close()))
+	}
+	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func tuneCollector() {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(memoryLimit)
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+}

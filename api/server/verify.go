@@ -1,0 +1,51 @@
+package server
+
+import (
+	"github.com/cairn/cairn/api"
+	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/graph"
+)
+
+func (s *server) verify(c *call) error {
+	request, err := decode[api.VerifyRequest](s, c)
+	if err != nil {
+		return err
+	}
+	options, err := verifyOptions(request)
+	if err != nil {
+		return err
+	}
+	if err := s.verifies.Acquire(c.ctx, 1); err != nil {
+		return err
+	}
+	defer s.verifies.Release(1)
+	report, err := graph.Verify(c.ctx, s.repo, request.Roots, options)
+	if err != nil {
+		return err
+	}
+	findings := make([]api.Finding, len(report.Findings))
+	for i, found := range report.Findings {
+		findings[i] = api.Finding{Code: string(found.Code), ID: found.ID, Path: found.Path, Detail: found.Detail}
+	}
+	return reply(c, api.VerifyReport{
+		OK: len(findings) == 0, Objects: report.Objects, Bytes: report.Bytes, Schemaless: report.Schemaless, Findings: findings,
+	})
+}
+
+func verifyOptions(request api.VerifyRequest) (graph.VerifyOptions, error) {
+	options := graph.VerifyOptions{MaxPath: request.MaxPath}
+	if len(request.Roots) == 0 {
+		return options, fault.Errorf(fault.Invalid, "nothing to verify: name at least one ID in \"roots\"")
+	}
+	if request.MaxPath < 0 {
+		return options, fault.Errorf(fault.Invalid, "max_path is %d: want a number of edges above 0", request.MaxPath)
+	}
+	for _, text := range request.NotLinks {
+		notLink, err := graph.ParseNotLink(text)
+		if err != nil {
+			return options, err
+		}
+		options.NotLinks = append(options.NotLinks, notLink)
+	}
+	return options, nil
+}
