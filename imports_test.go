@@ -75,6 +75,9 @@ func indexOf(name string, roots []string) int {
 
 func within(name string, roots []string) bool { return indexOf(name, roots) >= 0 }
 
+// isPure leaves out packages such as codectest, which only tests may import.
+func isPure(dir string) bool { return within(dir, purePackages) && !strings.HasSuffix(dir, "test") }
+
 func TestCodeStaysInTheLayout(t *testing.T) {
 	for _, file := range sourceFiles(t) {
 		dir := path.Dir(file.name)
@@ -105,12 +108,12 @@ func TestImportsPointDown(t *testing.T) {
 
 func TestPurePackagesTouchNoDiskClockOrSocket(t *testing.T) {
 	for _, file := range sourceFiles(t) {
-		if file.isTest() || !within(file.name, purePackages) {
+		if file.isTest() || !isPure(path.Dir(file.name)) {
 			continue
 		}
 		for _, imported := range file.imports() {
 			target, ours := strings.CutPrefix(imported, module)
-			if ours && !within(target, purePackages) || within(imported, impureImports) {
+			if ours && !isPure(target) || within(imported, impureImports) {
 				t.Errorf("%s must be pure but imports %s", file.name, imported)
 			}
 		}
