@@ -138,6 +138,17 @@ func appendText(dst []byte, text string) []byte {
 	return append(appendHead(dst, majorText, uint64(len(text))), text...)
 }
 
+// children is the number of values, keys too, that follow a head.
+func children(kind major, length int) int {
+	switch kind {
+	case majorArray:
+		return length
+	case majorMap:
+		return 2 * length
+	}
+	return 0
+}
+
 // smallIntegers counts the one-byte integers that start buf, up to limit. They
 // are the most values that a byte of input can ask for, so it takes eight at a
 // time.
