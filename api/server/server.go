@@ -114,7 +114,7 @@ func (s *server) serve(ctx context.Context) error {
 
 	conns := newConnections(socket)
 	defer s.watch(conns)()
-	web := &http.Server{ //nolint:gosec // the watchdog does the work of timeouts, without a timer for each request
+	web := &http.Server{ // the watchdog does the work of timeouts, without a timer for each request
 		Handler:                      s,
 		ConnContext:                  withConn,
 		MaxHeaderBytes:               maxHeaderSize,

@@ -72,7 +72,7 @@ func (d *Daemon) Stop() error {
 // ShortTempDir is t.TempDir with a path short enough to hold a socket.
 func ShortTempDir(t testing.TB) string {
 	t.Helper()
-	dir, err := os.MkdirTemp("/tmp", "cairn-test-") //nolint:usetesting // t.TempDir may be too long
+	dir, err := os.MkdirTemp("/tmp", "cairn-test-")
 	if err != nil {
 		t.Fatal(err)
 	}

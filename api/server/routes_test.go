@@ -1,0 +1,107 @@
+package server
+
+import (
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/cairn/cairn/api"
+)
+
+func loadOpenAPI(t *testing.T) *openapi3.T {
+	t.Helper()
+	document, err := openapi3.NewLoader().LoadFromFile("../openapi.yaml")
+	if err == nil {
+		err = document.Validate(t.Context())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return document
+}
+
+func TestOpenAPIEqualsTheRouteTable(t *testing.T) {
+	var documented, served []string
+	for path, item := range loadOpenAPI(t).Paths.Map() {
+		for method, operation := range item.Operations() {
+			var query []string
+			for _, parameter := range operation.Parameters {
+				query = append(query, parameter.Value.Name)
+			}
+			documented = append(documented, fmt.Sprintln(method, path, operation.Extensions["x-right"], query))
+		}
+	}
+	rights := map[right]string{rightRead: "read", rightWrite: "write", rightOwner: "owner"}
+	for _, route := range routes {
+		served = append(served, fmt.Sprintln(route.method, route.pattern, rights[route.right], route.query))
+	}
+	slices.Sort(documented)
+	slices.Sort(served)
+	if !slices.Equal(documented, served) {
+		t.Fatalf("documented:\n%s\nserved:\n%s", documented, served)
+	}
+}
+
+func TestOpenAPIEqualsTheWireTypes(t *testing.T) {
+	schemas := loadOpenAPI(t).Components.Schemas
+	for _, wire := range []any{
+		api.Stored{}, api.IDs{}, api.Missing{}, api.FetchRequest{}, api.ObjectInfo{}, api.Objects{},
+		api.VerifyRequest{}, api.VerifyReport{}, api.Finding{}, api.Status{}, api.Stopping{}, api.Problem{},
+	} {
+		wireType := reflect.TypeOf(wire)
+		var members, required []string
+		for field := range wireType.Fields() {
+			name, _, optional := strings.Cut(field.Tag.Get("json"), ",omit")
+			if members = append(members, name); !optional {
+				required = append(required, name)
+			}
+		}
+		slices.Sort(members)
+		schema := schemas[wireType.Name()].Value
+		if !slices.Equal(members, slices.Sorted(maps.Keys(schema.Properties))) || !slices.Equal(required, schema.Required) {
+			t.Errorf("%s has the members %v and requires %v, but its schema differs", wireType, members, required)
+		}
+	}
+}
+
+func TestPathParametersHoldAnyText(t *testing.T) {
+	r := newRouter([]route{{method: http.MethodGet, pattern: "/v1/{name}/end"}})
+	for sent, want := range map[string]string{
+		"plain": "plain", "..": "..", ".": ".", "%2E%2E": "..", "a%2Fb": "a/b", "%2F": "/", "100%25": "100%",
+		"%252F": "%2F", "a+b%20c": "a+b c", "é%2F\"": "é/\"",
+	} {
+		target, err := url.ParseRequestURI("/v1/" + sent + "/end")
+		if err != nil {
+			t.Fatal(err)
+		}
+		found, segments, _ := r.find(http.MethodGet, target)
+		if found == nil || (&call{route: found, segments: segments}).param("{name}") != want {
+			t.Errorf("%s: got %q, want %q", sent, segments, want)
+		}
+	}
+}
+
+func TestOnlyTheOwnerAndRootHaveRights(t *testing.T) {
+	const owner, stranger = 1000, 1001
+	if rightOf(owner, owner) != rightOwner || rightOf(0, owner) != rightOwner {
+		t.Error("the owner or root is refused")
+	}
+	s := &server{router: newRouter(routes), log: slog.New(slog.DiscardHandler)}
+	ctx := withConn(t.Context(), &conn{all: new(connections), right: rightOf(stranger, owner)})
+	for _, route := range routes {
+		answer := httptest.NewRecorder()
+		s.ServeHTTP(answer, httptest.NewRequestWithContext(ctx, route.method, route.pattern, nil))
+		if answer.Code != http.StatusForbidden {
+			t.Errorf("%s %s answered a stranger with %d", route.method, route.pattern, answer.Code)
+		}
+	}
+}

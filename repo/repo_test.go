@@ -1,0 +1,161 @@
+package repo
+
+import (
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/cairn/cairn/codec/fault"
+)
+
+var quiet = slog.New(slog.DiscardHandler)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newRepository(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	_, err := Create(dir)
+	check(t, err)
+	return dir
+}
+
+func TestTwentyCreatesMakeOnePrivateRepository(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "new", "repo")
+	var creators atomic.Int32
+	var group sync.WaitGroup
+	for range 20 {
+		group.Go(func() {
+			if created, err := Create(dir); err != nil {
+				t.Error(err)
+			} else if created {
+				creators.Add(1)
+			}
+		})
+	}
+	group.Wait()
+	info, err := os.Stat(dir)
+	check(t, err)
+	if creators.Load() != 1 || !Exists(dir) || info.Mode().Perm() != 0o700 {
+		t.Fatalf("%d creators, exists %t, mode %v", creators.Load(), Exists(dir), info.Mode())
+	}
+}
+
+func TestCreateLeavesOtherFilesAlone(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(dir, "notes"), nil, 0o600))
+	if _, err := Create(dir); !errors.Is(err, fault.Invalid) {
+		t.Fatalf("got %v, want invalid", err)
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
+		t.Fatalf("the directory now holds %v", entries)
+	}
+}
+
+func TestMistypedPathCreatesNothing(t *testing.T) {
+	parent := t.TempDir()
+	for _, dir := range []string{parent, filepath.Join(parent, "typo")} {
+		if _, err := Open(dir, quiet); !errors.Is(err, ErrNoRepository) {
+			t.Errorf("Open(%s): %v", dir, err)
+		}
+		if locked, err := Locked(dir); locked || err != nil {
+			t.Errorf("Locked(%s): %t, %v", dir, locked, err)
+		}
+	}
+	if entries, _ := os.ReadDir(parent); len(entries) != 0 {
+		t.Fatalf("created %v", entries)
+	}
+}
+
+func TestLockHolderAnnouncesItsSocket(t *testing.T) {
+	dir := newRepository(t)
+	usual, err := DefaultSocket(dir)
+	check(t, err)
+	expect := func(wantLocked bool, wantSocket string) {
+		t.Helper()
+		locked, err := Locked(dir)
+		check(t, err)
+		socket, err := SocketOf(dir)
+		check(t, err)
+		if locked != wantLocked || socket != wantSocket {
+			t.Fatalf("locked %t at %s, want %t at %s", locked, socket, wantLocked, wantSocket)
+		}
+	}
+	for range 2 { // the second holder must not inherit the first one's socket
+		opened, err := Open(dir, quiet)
+		check(t, err)
+		expect(true, usual)
+		check(t, opened.Announce("/elsewhere.sock"))
+		if _, err := Open(dir, quiet); !errors.Is(err, ErrLocked) {
+			t.Fatalf("a second Open: %v", err)
+		}
+		expect(true, "/elsewhere.sock")
+		check(t, opened.Close())
+		expect(false, usual)
+	}
+}
+
+func TestProbingNeverTurnsADaemonAway(t *testing.T) {
+	dir := newRepository(t)
+	var done atomic.Bool
+	var group sync.WaitGroup
+	defer group.Wait()
+	defer done.Store(true)
+	group.Go(func() {
+		for !done.Load() {
+			if _, err := Locked(dir); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	for range 20 {
+		opened, err := Open(dir, quiet)
+		check(t, err)
+		check(t, opened.Close())
+	}
+}
+
+func TestDefaultSocketAtTheLengthLimit(t *testing.T) {
+	fits := "/" + strings.Repeat("d", MaxSocketPath-len("//cairn.sock"))
+	if socket, err := DefaultSocket(fits); err != nil || socket != fits+"/cairn.sock" {
+		t.Fatalf("got %s, %v", socket, err)
+	}
+	first, err := DefaultSocket(fits + "1")
+	check(t, err)
+	second, err := DefaultSocket(fits + "2")
+	check(t, err)
+	if first == second || len(first) > MaxSocketPath {
+		t.Fatalf("got %s and %s", first, second)
+	}
+}
+
+func TestPrivateDirMustBePrivate(t *testing.T) {
+	parent := t.TempDir()
+	private, open, link := filepath.Join(parent, "private"), filepath.Join(parent, "open"), filepath.Join(parent, "link")
+	check(t, ensurePrivateDir(private))
+	check(t, ensurePrivateDir(open))
+	check(t, os.Chmod(open, 0o755))
+	check(t, os.Symlink(private, link))
+	refused := []string{open, link}
+	if os.Geteuid() == 0 {
+		foreign := filepath.Join(parent, "foreign")
+		check(t, ensurePrivateDir(foreign))
+		check(t, os.Chown(foreign, 65534, -1))
+		refused = append(refused, foreign)
+	}
+	for _, dir := range refused {
+		if err := ensurePrivateDir(dir); !errors.Is(err, fault.Denied) {
+			t.Errorf("%s: got %v, want denied", dir, err)
+		}
+	}
+}
