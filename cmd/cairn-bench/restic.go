@@ -1,0 +1,41 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// resticRepository is a local restic repository. Each command first derives
+// the key from the password, which restic tunes to take about half a second.
+type resticRepository struct {
+	restic command
+	dir    string
+}
+
+func openRestic(s *scope) (treeStore, error) {
+	dir := s.newPath()
+	restic := command{path: resticTool.path(), env: []string{"RESTIC_REPOSITORY=" + dir, "RESTIC_CACHE_DIR=" + s.newPath(), "RESTIC_PASSWORD=bench"}}
+	return &resticRepository{restic, dir}, restic.with("init").run(s)
+}
+
+func (r *resticRepository) directory() string   { return r.dir }
+func (r *resticRepository) settle(*scope) error { return nil }
+
+func (r *resticRepository) add(s *scope, t tree) (float64, error) {
+	output, elapsed, err := r.restic.with("backup", "--json", "--quiet", t.path).timed(s)
+	if err != nil {
+		return 0, err
+	}
+	var summary struct {
+		Files int `json:"total_files_processed"`
+	}
+	if err := json.Unmarshal(output, &summary); err != nil {
+		return 0, fmt.Errorf("reading restic's summary: %w", err)
+	}
+	return elapsed, expect("files added", summary.Files, len(t.files))
+}
+
+func (r *resticRepository) verify(s *scope) (float64, error) {
+	_, elapsed, err := r.restic.with("check", "--read-data", "--quiet").timed(s)
+	return elapsed, err
+}

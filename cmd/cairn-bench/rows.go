@@ -1,0 +1,124 @@
+package main
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// A row is one piece of work, done by Cairn and by its peers.
+type row struct {
+	name  string
+	work  string // at scale 1
+	unit  unit
+	sides []side // Cairn first
+	// peakOf, if set, caps the rounds and reports the worst, not the median.
+	peakOf int
+}
+
+// A side is one way to do a row's work.
+type side struct {
+	name   string
+	needs  *tool // nil: always there
+	target target
+	// prepare runs once, off the clock. What it starts lasts for the row.
+	prepare func(*scope) (round, error)
+}
+
+// A round does the work once, checks it, and returns the figure in the row's
+// unit. What it starts lasts for the round.
+type round func(*scope) (float64, error)
+
+var rows = []row{
+	{name: "put-32", work: "Put 1 KiB, 32 clients", unit: perSecond, sides: []side{
+		{"Cairn", nil, noTarget, cairnPuts(32, 32_000)},
+		{"PostgreSQL", postgresTool, atLeast(2), postgresPuts(32, 32_000)},
+	}},
+	{name: "put-1", work: "Put 1 KiB, 1 client", unit: perSecond, sides: []side{
+		{"Cairn", nil, noTarget, cairnPuts(1, 4_000)},
+		{"PostgreSQL", postgresTool, atLeast(1), postgresPuts(1, 4_000)},
+		{"bare append and sync", nil, noTarget, bareAppends(4_000)},
+	}},
+	{name: "get-32", work: "Get 1 KiB, 32 clients", unit: perSecond, sides: []side{
+		{"Cairn", nil, noTarget, cairnGets},
+		{"empty net/http handler", nil, atLeast(0.6), emptyHandlerGets},
+	}},
+	{name: "bulk-put", work: "Bulk put, 500,000 x 512 B", unit: seconds, sides: []side{
+		{"Cairn", nil, noTarget, cairnBulkPut},
+		{"PostgreSQL COPY", postgresTool, atLeast(2), postgresBulkPut},
+		{"git fast-import", gitTool, noTarget, gitBulkPut},
+	}},
+	{name: "bulk-get", work: "Bulk get, 500,000 x 512 B", unit: seconds, sides: []side{
+		{"Cairn", nil, noTarget, cairnBulkGet},
+		{"git cat-file --batch", gitTool, atLeast(2), gitBulkGet},
+	}},
+	{name: "bulk-verify", work: "Verify 500,000 x 512 B as a tree", unit: seconds, sides: []side{
+		{"Cairn", nil, noTarget, cairnBulkVerify},
+		{"git fsck --full", gitTool, atLeast(3), gitBulkVerify},
+	}},
+	{name: "large-put", work: "Put 60 MiB", unit: mibPerSecond, sides: []side{
+		{"Cairn", nil, noTarget, cairnLargePuts},
+		{"bare write and sync", nil, atLeast(0.65), bareLargeWrites},
+	}},
+	{name: "large-get", work: "Get 60 MiB", unit: mibPerSecond, sides: []side{
+		{"Cairn", nil, noTarget, cairnLargeGets},
+		{"SHA-256 on one core", nil, atLeast(0.55), bareHashes},
+	}},
+	{name: "add", work: "Add the tree", unit: seconds, sides: []side{
+		{"Cairn", nil, noTarget, addTree(openCairn)},
+		{"git add, unsynced", gitTool, atLeast(3), addTree(openUnsyncedGit)},
+		{"git add", gitTool, atLeast(3), addTree(openGit)},
+		{"restic backup", resticTool, atLeast(3), addTree(openRestic)},
+		{"kubo add, unsynced", kuboTool, atLeast(3), addTree(openKubo)},
+	}},
+	{name: "add-again", work: "Add the tree again, Cairn reading every byte", unit: seconds, sides: []side{
+		{"Cairn", nil, noTarget, addTreeAgain(openCairn)},
+		{"restic, trusting file times", resticTool, atLeast(3), addTreeAgain(openRestic)},
+		{"git, trusting file times", gitTool, noTarget, addTreeAgain(openGit)},
+	}},
+	{name: "verify", work: "Verify the tree", unit: seconds, sides: []side{
+		{"Cairn", nil, noTarget, verifyTree(openCairn)},
+		{"kubo repo verify", kuboTool, atLeast(1.3), verifyTree(openKubo)},
+		{"git fsck --full, packed", gitTool, atLeast(4), verifyTree(openGit)},
+		{"restic check --read-data", resticTool, noTarget, verifyTree(openRestic)},
+	}},
+	{name: "disk", work: "Disk for the tree", unit: mib, peakOf: 1, sides: []side{
+		{"Cairn", nil, noTarget, diskForTree(openCairn)},
+		{"restic", resticTool, withinFactor(1.15), diskForTree(openRestic)},
+		{"git, packed", gitTool, noTarget, diskForTree(openGit)},
+		{"kubo", kuboTool, noTarget, diskForTree(openKubo)},
+	}},
+	{name: "cli-get", work: "One CLI get, daemon running", unit: milliseconds, sides: []side{
+		{"Cairn", nil, noTarget, cairnCommandGet},
+		{"empty Go program", goTool, withinMargin(10, milliseconds), emptyProgram},
+		{"git cat-file", gitTool, noTarget, gitCommandGet},
+	}},
+	{name: "heap", work: "Daemon's peak heap (sampled), 32 clients sending 64 MiB", unit: mib, peakOf: 2, sides: []side{
+		{"Cairn", nil, under(512, mib), cairnPeakHeap},
+	}},
+	{name: "rss", work: "Daemon's peak RSS, 32 clients sending 64 MiB", unit: mib, peakOf: 2, sides: []side{
+		{"Cairn", nil, noTarget, cairnPeakRSS},
+	}},
+}
+
+// selectRows returns the rows that match comma-separated patterns, or all.
+func selectRows(patterns string) ([]row, error) {
+	if patterns == "" {
+		return rows, nil
+	}
+	chosen := map[string]bool{}
+	for pattern := range strings.SplitSeq(patterns, ",") {
+		found := false
+		for _, r := range rows {
+			// A malformed pattern matches nothing, and is reported as that.
+			if ok, _ := path.Match(strings.TrimSpace(pattern), r.name); ok {
+				chosen[r.name], found = true, true
+			}
+		}
+		if !found {
+			return nil, fmt.Errorf("no row matches %q: --help lists them", pattern)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !chosen[r.name] }), nil
+}

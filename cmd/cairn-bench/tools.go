@@ -1,0 +1,45 @@
+package main
+
+import (
+	"bytes"
+	"os/exec"
+	"sync"
+)
+
+// A tool is a program that a side needs.
+type tool struct {
+	name        string
+	path        func() string // empty if it is not installed
+	versionArgs []string
+}
+
+var (
+	postgresTool = &tool{"PostgreSQL", sync.OnceValue(findPostgres), []string{"--version"}}
+	gitTool      = &tool{"git", onPath("git"), []string{"--version"}}
+	resticTool   = &tool{"restic", onPath("restic"), []string{"version"}}
+	kuboTool     = &tool{"kubo", onPath("ipfs"), []string{"--version"}}
+	goTool       = &tool{"Go", onPath("go"), []string{"version"}}
+)
+
+func onPath(program string) func() string {
+	return sync.OnceValue(func() string {
+		path, err := exec.LookPath(program)
+		if err != nil {
+			return ""
+		}
+		return path
+	})
+}
+
+// version returns the first line that the tool prints of itself.
+func (t *tool) version(s *scope) string {
+	if t.path() == "" {
+		return string(notInstalled)
+	}
+	output, _, err := command{path: t.path(), args: t.versionArgs}.timed(s)
+	if err != nil {
+		return "unknown: " + err.Error()
+	}
+	line, _, _ := bytes.Cut(output, []byte("\n"))
+	return string(line)
+}

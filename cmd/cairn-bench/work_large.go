@@ -1,0 +1,123 @@
+package main
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cairn/cairn/codec"
+)
+
+// largeSize shrinks with the scale, but never passes the limit on an object.
+func largeSize(s *scope, size int) int { return max(smallSize, min(size, s.scaled(size))) }
+
+// largeRate turns a rate of 60 MiB objects into a round in MiB/s.
+func largeRate(s *scope, prepare func(objects) (round, error)) (round, error) {
+	all, err := newObjects(4, largeSize(s, 60<<20))
+	if err != nil {
+		return nil, err
+	}
+	objectRate, err := prepare(all)
+	return func(s *scope) (float64, error) {
+		objects, err := objectRate(s)
+		return objects * all.mebibytesEach(), err
+	}, err
+}
+
+func cairnLargePuts(s *scope) (round, error) {
+	return largeRate(s, func(all objects) (round, error) {
+		return func(s *scope) (float64, error) {
+			d, err := startCairn(s)
+			if err != nil {
+				return 0, err
+			}
+			return d.putEach(s, 1, all)
+		}, nil
+	})
+}
+
+func bareLargeWrites(s *scope) (round, error) {
+	return largeRate(s, func(all objects) (round, error) {
+		return func(s *scope) (float64, error) { return appendAndSync(s, all) }, nil
+	})
+}
+
+// cairnLargeGets hashes each object twice: in the daemon and in the client.
+func cairnLargeGets(s *scope) (round, error) {
+	return largeRate(s, func(all objects) (round, error) {
+		d, err := cairnHolding(s, all)
+		return func(s *scope) (float64, error) {
+			return rate(s, 1, len(all), func(_, i int) error {
+				envelope, err := d.client.Get(s.ctx, all[i].ID)
+				if err != nil {
+					return err
+				}
+				return expect("bytes read", len(envelope), len(all[i].Bytes))
+			})
+		}, err
+	})
+}
+
+func bareHashes(s *scope) (round, error) {
+	return largeRate(s, func(all objects) (round, error) {
+		return func(s *scope) (float64, error) {
+			return rate(s, 1, len(all), func(_, i int) error {
+				if sha256.Sum256(all[i].Bytes) != all[i].ID {
+					return fmt.Errorf("%s is not the hash of its envelope", all[i].ID)
+				}
+				return nil
+			})
+		}, nil
+	})
+}
+
+// underPressure has 32 clients send an object of the largest size at once, and
+// returns the MiB that watch saw until they were done.
+func underPressure(s *scope, watch func(s *scope, d *daemon, done <-chan struct{}) (int64, error)) (round, error) {
+	all, err := newObjects(32, largeSize(s, codec.MaxSize))
+	return func(s *scope) (float64, error) {
+		d, err := startCairn(s)
+		if err != nil {
+			return 0, err
+		}
+		var peak int64
+		var watcher errgroup.Group
+		done := make(chan struct{})
+		watcher.Go(func() (err error) {
+			peak, err = watch(s, d, done)
+			return err
+		})
+		_, err = d.putEach(s, len(all), all)
+		close(done)
+		err = errors.Join(err, watcher.Wait())
+		return float64(peak) / (1 << 20), err
+	}, err
+}
+
+func cairnPeakHeap(s *scope) (round, error) {
+	return underPressure(s, func(s *scope, d *daemon, done <-chan struct{}) (peak int64, err error) {
+		for last := false; !last; {
+			select {
+			case <-done:
+				last = true
+			case <-time.After(10 * time.Millisecond):
+			}
+			status, err := d.client.Status(s.ctx)
+			if err != nil {
+				return 0, err
+			}
+			peak = max(peak, int64(status.HeapBytes))
+		}
+		return peak, nil
+	})
+}
+
+func cairnPeakRSS(s *scope) (round, error) {
+	return underPressure(s, func(_ *scope, d *daemon, done <-chan struct{}) (int64, error) {
+		<-done
+		return d.peakRSS()
+	})
+}

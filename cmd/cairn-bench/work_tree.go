@@ -1,0 +1,80 @@
+package main
+
+import (
+	"io/fs"
+	"path/filepath"
+	"syscall"
+)
+
+// A treeStore is a repository of any side. add and verify check their work and
+// return the seconds it took.
+type treeStore interface {
+	add(*scope, tree) (float64, error)
+	verify(*scope) (float64, error)
+	// settle leaves the repository as it would lie at rest.
+	settle(*scope) error
+	directory() string
+}
+
+// An opener makes an empty repository.
+type opener func(*scope) (treeStore, error)
+
+func addTree(open opener) func(*scope) (round, error) {
+	return func(s *scope) (round, error) {
+		t, err := openTree(s)
+		return func(s *scope) (float64, error) {
+			store, err := open(s)
+			if err != nil {
+				return 0, err
+			}
+			return store.add(s, t)
+		}, err
+	}
+}
+
+// storedTree returns a settled repository that holds the tree.
+func storedTree(s *scope, open opener) (treeStore, tree, error) {
+	t, err := openTree(s)
+	if err != nil {
+		return nil, t, err
+	}
+	store, err := open(s)
+	if err != nil {
+		return nil, t, err
+	}
+	if _, err := store.add(s, t); err != nil {
+		return nil, t, err
+	}
+	return store, t, store.settle(s)
+}
+
+func addTreeAgain(open opener) func(*scope) (round, error) {
+	return func(s *scope) (round, error) {
+		store, t, err := storedTree(s, open)
+		return func(s *scope) (float64, error) { return store.add(s, t) }, err
+	}
+}
+
+func verifyTree(open opener) func(*scope) (round, error) {
+	return func(s *scope) (round, error) {
+		store, _, err := storedTree(s, open)
+		return func(s *scope) (float64, error) { return store.verify(s) }, err
+	}
+}
+
+// diskForTree counts allocated blocks, as du does.
+func diskForTree(open opener) func(*scope) (round, error) {
+	return func(s *scope) (round, error) {
+		store, _, err := storedTree(s, open)
+		return func(*scope) (float64, error) {
+			var blocks int64
+			err := filepath.Walk(store.directory(), func(_ string, info fs.FileInfo, err error) error {
+				if err == nil {
+					blocks += info.Sys().(*syscall.Stat_t).Blocks
+				}
+				return err
+			})
+			return float64(blocks*512) / (1 << 20), err
+		}, err
+	}
+}
