@@ -44,7 +44,7 @@ func checkEmpty(dir string) error {
 		return err
 	}
 	for _, entry := range entries {
-		if !slices.Contains([]string{lockName, "lost+found"}, entry.Name()) {
+		if name := entry.Name(); name != lockName && name != "lost+found" && !slices.Contains(bolt.Unfinished, name) {
 			return fault.Errorf(fault.Invalid, "%q holds other files (%q) and is not a repository: choose a new or empty directory", dir, entry.Name())
 		}
 	}

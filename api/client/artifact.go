@@ -12,20 +12,16 @@ import (
 // ID that `cairn add` gives. It sends a part at a time, so a retry never needs
 // to read content again.
 func (c *Client) PutArtifact(ctx context.Context, content io.Reader) (codec.ID, error) {
-	emitted, pinned := 0, false
-	root, err := graph.WriteContent(content, func(object codec.Object) error {
-		// Content that fits one part needs no second request for its pin.
-		pinned = emitted == 0 && len(object.Bytes) < codec.PartSize
-		emitted++
-		return c.putOne(ctx, object.ID, object.Bytes, pinned)
+	root, err := new(graph.Cutter).Cut(content, 0, func(part codec.Object) error {
+		return c.putOne(ctx, part.ID, part.Bytes, false)
 	})
-	if err == nil && !pinned {
-		err = c.Pin(ctx, []codec.ID{root})
+	if err == nil {
+		err = c.putOne(ctx, root.ID, root.Bytes, true)
 	}
 	if err != nil {
 		return codec.ID{}, err
 	}
-	return root, nil
+	return root.ID, nil
 }
 
 // GetArtifact writes the content of an artifact or parts to w. No byte is

@@ -30,30 +30,22 @@ func (s *server) putArtifact(c *call) error {
 			size = int64(n)
 		}
 	}
-	var grant store.Grant
-	defer grant.Release()
-	if size > store.FreeSize {
-		// The buffer of a part, and those that it has outgrown.
-		if grant, err = s.repo.Memory().Admit(c.ctx, 2*int(min(size, codec.PartSize))); err != nil {
-			return err
-		}
-	}
-	emitted, pinned := 0, false
-	root, err := graph.WriteContent(content, func(object codec.Object) error {
-		// Content that fits one part needs no second commit for its pin.
-		pinned = pin && emitted == 0 && len(object.Bytes) < codec.PartSize
-		emitted++
-		_, err := s.storeOne(c.ctx, object, pinned)
-		return err
-	})
-	grant.Release()
-	if err == nil && pin && !pinned {
-		err = s.repo.Update(c.ctx, func(tx store.Tx) error { return tx.SetPinned(root, true) })
-	}
+	grant, err := s.repo.Memory().Admit(c.ctx, int(min(size, codec.PartSize)))
 	if err != nil {
 		return err
 	}
-	return reply(c, api.Stored{ID: root})
+	defer grant.Release()
+	root, err := new(graph.Cutter).Cut(content, min(size, codec.PartSize), func(part codec.Object) error {
+		_, err := s.storeOne(c.ctx, part, false)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := s.storeOne(c.ctx, root, pin); err != nil {
+		return err
+	}
+	return reply(c, api.Stored{ID: root.ID})
 }
 
 func (s *server) getArtifact(c *call) error {
