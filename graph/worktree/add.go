@@ -128,7 +128,7 @@ func copyPipe(w io.Writer, path string) error {
 	if err != nil {
 		return refuse(path, err)
 	}
-	defer pipe.Close() //nolint:errcheck // only read
+	defer pipe.Close()
 	if _, err := io.Copy(w, pipe); err != nil {
 		return refuse(path, err)
 	}
