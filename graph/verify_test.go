@@ -181,9 +181,9 @@ func TestPathLimitIsExact(t *testing.T) {
 func TestDeepChainIsRefusedWithoutReadingItAll(t *testing.T) {
 	b := &builder{t: t}
 	getter, reads := counting(b)
-	_, err := graph.Verify(t.Context(), getter, []codec.ID{b.chain(b.state(), 10_000)}, graph.VerifyOptions{MaxPath: 100})
+	_, err := graph.Verify(t.Context(), getter, []codec.ID{b.chain(b.state(), 2000)}, graph.VerifyOptions{MaxPath: 100})
 	wantError(t, err, fault.ResourceLimit, "100")
-	if len(reads) > 5000 {
+	if len(reads) > 101+runtime.GOMAXPROCS(0) {
 		t.Errorf("read %d objects", len(reads))
 	}
 }

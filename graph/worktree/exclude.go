@@ -35,7 +35,7 @@ func parseExcludes(patterns []string) (excludes, error) {
 
 func parsePattern(pattern string) (*segment, error) {
 	if strings.HasPrefix(pattern, "!") {
-		return nil, errors.New(`negation is not supported; write \! for a name that starts with !`)
+		return nil, errors.New(`negation is not supported; if the name starts with an exclamation mark, write \! for it`)
 	}
 	pattern, dirOnly := strings.CutSuffix(pattern, "/")
 	anyDepth := !strings.Contains(pattern, "/")
