@@ -36,7 +36,7 @@ type Status struct {
 	// HeapBytes is the heap now, with garbage that is not yet collected.
 	HeapBytes uint64 `json:"heap_bytes"`
 	// HeapReservedBytes is the address space that the heap has ever spanned,
-	// and so an upper bound on the peak of HeapBytes.
+	// a loose upper bound on the peak of HeapBytes. Poll that for a close one.
 	HeapReservedBytes uint64 `json:"heap_reserved_bytes"`
 	// WriteError says why writes are stopped, or is empty.
 	WriteError string `json:"write_error,omitzero"`

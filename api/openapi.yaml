@@ -325,7 +325,7 @@ components:
         object_bytes: {type: integer, description: Bytes in the plain envelopes}
         disk_bytes: {type: integer}
         heap_bytes: {type: integer, description: "The heap now, with garbage that is not yet collected"}
-        heap_reserved_bytes: {type: integer, description: An upper bound on the peak of heap_bytes}
+        heap_reserved_bytes: {type: integer, description: A loose upper bound on the peak of heap_bytes}
         write_error: {type: string, description: Why writes are stopped}
     Stopping:
       type: object

@@ -74,7 +74,7 @@ func (p *pool) exchangeOn(ctx context.Context, c *conn, req request, read func(*
 	// A daemon that refuses a request may hang up before all of it is sent,
 	// so look for an answer even if the write fails.
 	writeErr := c.write(req)
-	response, err := http.ReadResponse(c.in, nil)
+	response, err := http.ReadResponse(c.in, nil) //nolint:bodyclose // Close would read to the end; the connection is drained or closed instead
 	if err != nil {
 		return false, unreachable(err)
 	}

@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -48,7 +49,7 @@ func describeJSONError(err error) string {
 	misfit, ok := errors.AsType[*json.SemanticError](err)
 	switch {
 	case !ok:
-		return err.Error()
+		return strings.TrimPrefix(err.Error(), "jsontext: ")
 	case misfit.Err != nil:
 		return fmt.Sprintf("at %.100q: %v", misfit.JSONPointer, misfit.Err)
 	}

@@ -107,9 +107,9 @@ func ask(t *testing.T, d *servertest.Daemon, line string, body []byte, headers .
 	return dial(t, d).head(line, len(body), headers...).send(body).answer()
 }
 
-func askChunked(t *testing.T, d *servertest.Daemon, line string, body []byte, headers ...string) answer {
+func askChunked(t *testing.T, d *servertest.Daemon, line string, body []byte) answer {
 	t.Helper()
-	w := dial(t, d).head(line, -1, headers...)
+	w := dial(t, d).head(line, -1)
 	if len(body) > 0 {
 		w.send(fmt.Appendf(nil, "%x\r\n", len(body))).send(body).send([]byte("\r\n"))
 	}

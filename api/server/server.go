@@ -35,7 +35,7 @@ const (
 	// must near the limit, which leaves room below 512 MiB for the largest
 	// objects to be allocated while it runs.
 	gcPercent   = 400
-	memoryLimit = 352 << 20
+	memoryLimit = 320 << 20
 )
 
 // Config says what to serve. Only Dir is required.
