@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/api"
+	"github.com/cairn/cairn/api/client"
+	"github.com/cairn/cairn/codec"
+	"github.com/cairn/cairn/graph/worktree"
+)
+
+func (a *app) addCommand() *cobra.Command {
+	var options worktree.AddOptions
+	command := &cobra.Command{
+		Use:   "add PATH...",
+		Short: "Store files and directories and print their IDs",
+		Long: `Store and pin files of any size, directories and standard input ("-"), and print one ID
+for each argument. Only what the repository lacks is sent.
+
+Executable bits, empty directories and symlinks are kept; no symlink below PATH is followed.
+The repository itself is left out. A socket, device, unreadable file, name that is not
+UTF-8, or file that changes while it is read is refused by name.`,
+		Example: "cairn add --exclude .git --exclude '*.tmp' ./results\npg_dump mydb | cairn add -",
+		Args:    inputArguments,
+		RunE: a.withDaemon(func(ctx context.Context, daemon *client.Client, args []string) error {
+			status, err := daemon.Status(ctx)
+			if err != nil {
+				return err
+			}
+			options.Private = []string{status.Dir}
+			options.Note = func(text string) { a.out.notef("%s", text) }
+			for _, arg := range args {
+				id, err := a.add(ctx, daemon, arg, options)
+				if err != nil {
+					return err
+				}
+				if err := result(a.out, api.Stored{ID: id}, "%s", id); err != nil {
+					return err
+				}
+				if err := a.out.Flush(); err != nil {
+					return err
+				}
+			}
+			return nil
+		}),
+	}
+	flags := command.Flags()
+	flags.StringArrayVar(&options.Exclude, "exclude", nil, "leave out what matches `GLOB`, as a line of .gitignore would; may be repeated")
+	flags.BoolVar(&options.Resend, "resend", false, "send what is already stored too, which heals damaged objects")
+	return command
+}
+
+func (a *app) add(ctx context.Context, daemon *client.Client, arg string, options worktree.AddOptions) (codec.ID, error) {
+	progress, stop := a.startProgressReading([]string{arg}, "adding", "file")
+	defer stop()
+	options.Progress = progress.set
+	if arg == stdinArg {
+		return worktree.AddStream(ctx, daemon, os.Stdin, options)
+	}
+	return worktree.Add(ctx, daemon, arg, options)
+}

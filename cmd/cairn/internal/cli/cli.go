@@ -1,0 +1,137 @@
+// Package cli is the cairn command: its commands parse, call and print.
+//
+// To add a command, write a function that returns it, in a file of its own or
+// of its family, and name it in groups. Its RunE comes from app.withDaemon if
+// it needs a repository. What commands share is written once:
+//
+//	exit.go       exit statuses and usage errors
+//	target.go     --repo, --socket and the client
+//	output.go     results, --json and notes
+//	escape.go     users' text on a terminal
+//	input.go      files, stdin and text encodings
+//	ids.go        IDs, prefixes and ID:PATH
+//	outfile.go    -o FILE
+//	progress.go   progress on a terminal
+//	interrupt.go  cleaning up after Ctrl-C
+package cli
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// app is the state of one run of the program.
+type app struct {
+	target target
+	out    *output
+}
+
+type group struct {
+	title    string
+	commands []*cobra.Command
+}
+
+// groups lists every command, in the order of the help.
+func (a *app) groups() []group {
+	return []group{
+		{"Files and directories", []*cobra.Command{a.addCommand(), a.lsCommand(), a.catCommand()}},
+		{"Objects", []*cobra.Command{
+			a.putCommand(), a.hashCommand(), a.getCommand(), a.statCommand(), a.listCommand(),
+			a.pinCommand(), a.unpinCommand(),
+		}},
+		{"Checks", []*cobra.Command{a.verifyCommand()}},
+		{"Repository and daemon", []*cobra.Command{a.initCommand(), a.serveCommand(), a.statusCommand(), a.stopCommand()}},
+		{"This program", []*cobra.Command{a.versionCommand(), a.completionCommand(), helpCommand()}},
+	}
+}
+
+// Main runs the program with the given arguments and returns its exit status.
+func Main(args []string) int {
+	a := &app{out: newOutput(os.Stdout, os.Stderr)}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	command, err := root.ExecuteC()
+	if closeErr := a.out.close(); err == nil {
+		err = closeErr
+	}
+	return a.report(command, err)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "cairn",
+		Short: "Store, read and verify content-addressed objects",
+		Long: `Cairn stores files, directories and records under the SHA-256 of their content,
+and proves that they have not changed since.
+
+An ID may be shortened to a unique prefix, in either case. "-" is standard input.`,
+		Example:       "cairn init\nid=$(cairn add ./results)\ncairn ls $id\ncairn verify $id",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	a.target.addFlags(root)
+	root.PersistentFlags().BoolVar(&a.out.json, "json", false, "print results as JSON, one value a line")
+	root.PersistentPreRunE = func(*cobra.Command, []string) error { return a.target.check() }
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usagef("%w", err) })
+	for _, group := range a.groups() {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			if command.Name() == "help" {
+				root.SetHelpCommand(command)
+			}
+			root.AddCommand(command)
+		}
+	}
+	finish(root)
+	return root
+}
+
+// finish gives a command and those below it what they all have in common.
+func finish(command *cobra.Command) {
+	command.Example = "  " + strings.ReplaceAll(command.Example, "\n", "\n  ")
+	if command.HasSubCommands() {
+		// Left to itself, cobra answers an unknown subcommand with help and success.
+		command.Args = cobra.ArbitraryArgs
+		command.RunE = needSubcommand
+		command.SuggestionsMinimumDistance = 2
+	}
+	for _, sub := range command.Commands() {
+		finish(sub)
+	}
+}
+
+func needSubcommand(command *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		command.SetOut(command.ErrOrStderr())
+		if err := command.Help(); err != nil {
+			return err
+		}
+		return exitStatus(exitUsage)
+	}
+	if similar := command.SuggestionsFor(args[0]); len(similar) > 0 {
+		return usagef("unknown command %q; did you mean %s?", args[0], strings.Join(similar, " or "))
+	}
+	return usagef("unknown command %q", args[0])
+}
+
+// unlimited is the upper bound of a command that takes any number of arguments.
+const unlimited = -1
+
+// arguments checks how many arguments a command was given.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) < least {
+			return usagef("missing argument; usage: %s", command.UseLine())
+		}
+		if most != unlimited && len(args) > most {
+			return usagef("unexpected argument %q; usage: %s", args[most], command.UseLine())
+		}
+		return nil
+	}
+}

@@ -1,0 +1,106 @@
+#!/bin/sh
+# Stores a directory in a temporary repository, reads it back, verifies it, and
+# shows a tampered copy being caught. `make demo` runs it as
+#
+#	CAIRN=bin/cairn DIR=some/directory sh docs/demo.sh
+set -eu
+
+program=${CAIRN:-cairn}
+dir=${DIR:?set DIR to the directory to store}
+if [ ! -d "$dir" ]; then
+	echo "demo: $dir is not a directory" >&2
+	exit 2
+fi
+
+work=$(mktemp -d "${TMPDIR:-/tmp}/cairn-demo.XXXXXX")
+clean_up() {
+	trap '' HUP INT PIPE TERM
+	for repository in "$work/repo" "$work/copy"; do
+		"$program" stop --repo "$repository" >/dev/null 2>&1 || true
+	done
+	rm -rf "$work"
+}
+trap clean_up EXIT
+trap 'exit 130' HUP INT PIPE TERM
+
+unset CAIRN_SOCKET
+export CAIRN_REPO="$work/repo"
+
+step() { printf '\n== %s\n' "$*"; }
+
+# cairn shows a command and runs it.
+cairn() {
+	printf '$ cairn %s\n' "$*" >&2
+	"$program" "$@"
+}
+
+# caught runs a command that must report damage.
+caught() {
+	status=0
+	cairn "$@" || status=$?
+	echo "(exit status $status)"
+	[ "$status" -eq 1 ]
+}
+
+short() { printf '%.12s' "$1"; }
+
+step "Store a directory"
+cairn init
+tree=$(cairn add -- "$dir")
+echo "$tree"
+tree=$(short "$tree")
+cairn status
+
+step "Read it back"
+cairn ls "$tree" >"$work/listing"
+sed -n '1,8p; 9s/.*/.../p' "$work/listing"
+name=$(sed -n 's/^file  *[0-9a-f]*  \([^"].*\)/\1/p' "$work/listing" | sed -n 1p)
+if [ -n "$name" ]; then
+	cairn cat "$tree:$name" >"$work/content"
+	cmp -- "$work/content" "$dir/$name"
+	echo "(the same bytes as $dir/$name)"
+fi
+
+step "Put an envelope that links the directory to a result, and get it"
+# Random bytes do not compress, so the last step can find them in the journal.
+# The mark starts a line, because some greps give a line's offset, not a match's.
+mark="score=97"
+mkdir "$work/results"
+{
+	head -c 8192 /dev/urandom
+	printf '\n%s\n' "$mark"
+	head -c 8192 /dev/urandom
+} >"$work/results/model.bin"
+results=$(cairn add "$work/results")
+echo "$results"
+input=$("$program" stat "$tree" | cut -c1-64)
+printf '{"type": "demo.report", "version": 1, "data": {"input": "%s", "output": "%s"}}\n' \
+	"$input" "$results" >"$work/report.json"
+report=$(cairn put "$work/report.json")
+echo "$report"
+report=$(short "$report")
+cairn get --json "$report"
+
+step "Verify all that it reaches"
+cairn verify "$report"
+
+step "Tamper with one byte in a copy of the repository"
+cairn stop
+cp -R "$work/repo" "$work/copy"
+export CAIRN_REPO="$work/copy"
+for segment in "$work"/copy/journal/*.seg; do
+	offset=$(LC_ALL=C grep -abo "$mark" "$segment" | sed -n '$s/:.*//p')
+	if [ -n "$offset" ]; then
+		last_segment=$segment last_offset=$offset
+	fi
+done
+printf '9' | dd of="$last_segment" bs=1 seek=$((last_offset + 7)) conv=notrunc 2>/dev/null
+echo "(changed $mark to score=99 in journal/${last_segment##*/})"
+caught verify "$report"
+caught cat "$(short "$results"):model.bin"
+
+step "Heal it from the original"
+cairn add --resend "$work/results"
+cairn verify "$report"
+
+step "Done; removing the temporary repositories"
