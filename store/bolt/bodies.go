@@ -1,0 +1,133 @@
+package bolt
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"log/slog"
+	"sync"
+	"syscall"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/cairn/cairn/codec"
+	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/store/journal"
+)
+
+// errWrongBytes means that a body was read, and is not the object.
+var errWrongBytes = errors.New("its stored bytes do not match its ID")
+
+// decodeSlack is the room past its output that lets zstd take its fast path.
+const decodeSlack = 32
+
+// bodies reads objects from the journal, and remembers which were damaged.
+type bodies struct {
+	journal *journal.Journal
+	log     *slog.Logger
+	damaged sync.Map // of journal.Location
+}
+
+func (b *bodies) knownDamaged(location journal.Location) bool {
+	_, known := b.damaged.Load(location)
+	return known
+}
+
+// read returns an object's checked envelope, in buffer if it fits. A body that
+// is not yet written is found in batch, which may be nil.
+func (b *bodies) read(id codec.ID, o object, batch *journal.Batch, buffer []byte) ([]byte, error) {
+	stored := b.journal.Reader(o.location)
+	if batch != nil {
+		if pending, found := batch.Find(o.location); found {
+			stored = io.NewSectionReader(bytes.NewReader(pending), 0, int64(len(pending)))
+		}
+	}
+	if o.size > codec.MaxSize {
+		return nil, b.failure(id, o, errWrongBytes)
+	}
+	if cap(buffer) < int(o.size)+decodeSlack {
+		buffer = make([]byte, o.size+decodeSlack)
+	}
+	envelope := buffer[:o.size]
+	err := expand(stored, envelope)
+	if err == nil && codec.Sum(envelope) != id {
+		err = errWrongBytes
+	}
+	if err != nil {
+		return nil, b.failure(id, o, err)
+	}
+	return envelope, nil
+}
+
+// expand fills envelope from a stored body.
+func expand(stored *io.SectionReader, envelope []byte) error {
+	if stored.Size() >= int64(len(envelope)) || stored.Size() > chunkSize {
+		return stream(stored, len(envelope), func(plain io.Reader) error {
+			_, err := io.ReadFull(plain, envelope)
+			return err
+		})
+	}
+	buffer := chunkBuffers.Get().(*chunkBuffer)
+	defer chunkBuffers.Put(buffer)
+	compressed := buffer[:stored.Size()]
+	if _, err := io.ReadFull(stored, compressed); err != nil {
+		return err
+	}
+	plain, err := zstdDecoder().DecodeAll(compressed, envelope[:0])
+	if err == nil && len(plain) != len(envelope) {
+		return errWrongBytes
+	}
+	return err
+}
+
+// stream hands use the plain bytes of a body, without holding them all.
+func stream(stored *io.SectionReader, size int, use func(plain io.Reader) error) error {
+	if stored.Size() >= int64(size) {
+		return use(stored)
+	}
+	decoder := zstdStreams.Get().(*zstd.Decoder)
+	defer zstdStreams.Put(decoder)
+	if err := decoder.Reset(stored); err != nil {
+		return err
+	}
+	return use(decoder)
+}
+
+// compare checks a stored body against the envelope that it should hold.
+func (b *bodies) compare(id codec.ID, o object, envelope []byte) error {
+	buffer := chunkBuffers.Get().(*chunkBuffer)
+	defer chunkBuffers.Put(buffer)
+	err := stream(b.journal.Reader(o.location), len(envelope), func(plain io.Reader) error {
+		for rest := envelope; len(rest) > 0; {
+			piece := buffer[:min(len(rest), chunkSize)]
+			if _, err := io.ReadFull(plain, piece); err != nil {
+				return err
+			}
+			if !bytes.Equal(piece, rest[:len(piece)]) {
+				return errWrongBytes
+			}
+			rest = rest[len(piece):]
+		}
+		return nil
+	})
+	if err != nil {
+		return b.failure(id, o, err)
+	}
+	return nil
+}
+
+// failure tells damage from a read that may work the next time.
+func (b *bodies) failure(id codec.ID, o object, cause error) error {
+	_, fromDisk := errors.AsType[*fs.PathError](cause)
+	switch {
+	case !fromDisk:
+		cause = errWrongBytes
+	case !errors.Is(cause, syscall.EIO) && !errors.Is(cause, fs.ErrNotExist):
+		return fault.Errorf(fault.Unavailable, "reading object %s: %w", id, cause)
+	}
+	if _, known := b.damaged.LoadOrStore(o.location, true); !known {
+		b.log.Error("an object is damaged", "id", id, "segment", o.location.Segment, "offset", o.location.Offset, "error", cause)
+	}
+	return fault.Errorf(fault.Corrupt, "object %s is damaged: %w; put or add it again to heal it", id, cause)
+}

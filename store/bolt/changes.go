@@ -1,0 +1,170 @@
+package bolt
+
+import (
+	"errors"
+
+	"github.com/cairn/cairn/codec"
+	"github.com/cairn/cairn/store/journal"
+)
+
+// The kinds of change in a group. Each says what a key now is, never how it
+// differs from before, so replay onto a catalogue that already has some of
+// them ends in the same state. docs/format.md gives the fields.
+const (
+	changePut          = 'P'
+	changeMark         = 'M'
+	changeDeleteObject = 'D'
+	changeSetRecord    = 'R'
+	changeDeleteRecord = 'X'
+	changeAppend       = 'A'
+	changeTotals       = 'T'
+)
+
+// totals counts the stored objects and the bytes of their envelopes.
+type totals struct{ objects, bytes uint64 }
+
+// editor makes changes to a tail, and encodes them for the journal. A
+// transaction and a replay go through the same methods, so they cannot differ.
+type editor struct {
+	snapshot
+	totals  totals
+	changes encoder
+	undo    []replacement
+}
+
+func (e *editor) set(it item) { e.undo = append(e.undo, e.active.set(it)) }
+
+func (e *editor) setObject(id codec.ID, o object) {
+	var buffer [96]byte
+	e.set(newItem(objectKey(id), o.appendTo(buffer[:0])))
+}
+
+// put records an object whose body is the group's next, at the group's time.
+func (e *editor) put(id codec.ID, o object, links []codec.ID) {
+	e.changes = append(e.changes, changePut).id(id).uint(uint64(o.location.Length)).uint(uint64(o.size)).
+		uint(uint64(o.links)).bool(o.pinned).uint(o.version).text(o.objectType)
+	e.setObject(id, o)
+	for _, target := range links {
+		e.set(newItem(referrerKey(target, id), nil))
+	}
+}
+
+// mark records an object's pin and put time.
+func (e *editor) mark(id codec.ID, o object) {
+	e.changes = append(e.changes, changeMark).id(id).bool(o.pinned).time(o.putAt)
+	e.setObject(id, o)
+}
+
+// deleteObject lists the links because a replay may no longer find the body.
+func (e *editor) deleteObject(id codec.ID, links []codec.ID) {
+	e.changes = append(e.changes, changeDeleteObject).id(id).uint(uint64(len(links)))
+	e.set(tombstone(objectKey(id)))
+	for _, target := range links {
+		e.changes = e.changes.id(target)
+		e.set(tombstone(referrerKey(target, id)))
+	}
+}
+
+func (e *editor) setRecord(key string, value []byte) {
+	e.changes = append(e.changes, changeSetRecord).text(key).bytes(value)
+	e.set(newItem(recordTable+key, value))
+}
+
+func (e *editor) deleteRecord(key string) {
+	e.changes = append(e.changes, changeDeleteRecord).text(key)
+	e.set(tombstone(recordTable + key))
+}
+
+func (e *editor) append(name string, number uint64, value []byte) {
+	e.changes = append(e.changes, changeAppend).text(name).uint(number).bytes(value)
+	e.set(newItem(entryKey(name, number), value))
+	e.set(newItem(lengthTable+name, []byte(encodeNumber(number))))
+}
+
+// finish ends the changes of a group.
+func (e *editor) finish() []byte {
+	return append(e.changes, changeTotals).uint(e.totals.objects).uint(e.totals.bytes)
+}
+
+// replay makes the changes of a group from the journal again.
+func (e *editor) replay(group *journal.Group) error {
+	d := decoder{rest: string(group.Changes)}
+	for d.rest != "" {
+		var err error
+		switch d.take(1)[0] {
+		case changePut:
+			id := d.id()
+			err = e.replayPut(id, object{
+				location: group.NextBody(d.uint32()), size: d.uint32(), links: d.uint32(), pinned: d.bool(),
+				version: d.uint(), objectType: d.text(), putAt: group.Position.Stamp,
+			})
+		case changeMark:
+			err = e.replayMark(d.id(), d.bool(), d.time())
+		case changeDeleteObject:
+			id := d.id()
+			var links []codec.ID
+			for n := d.uint(); n > 0 && !d.failed; n-- {
+				links = append(links, d.id())
+			}
+			e.deleteObject(id, links)
+		case changeSetRecord:
+			e.setRecord(d.text(), []byte(d.text()))
+		case changeDeleteRecord:
+			e.deleteRecord(d.text())
+		case changeAppend:
+			e.append(d.text(), d.uint(), []byte(d.text()))
+		case changeTotals:
+			e.totals = totals{objects: d.uint(), bytes: d.uint()}
+		default:
+			d.fail()
+		}
+		if err != nil {
+			return err
+		}
+		e.changes, e.undo = e.changes[:0], e.undo[:0]
+	}
+	return d.err()
+}
+
+// replayPut indexes even an object whose body is damaged, so that it reads as
+// damaged and not as absent. The put that heals it restores its links.
+func (e *editor) replayPut(id codec.ID, o object) error {
+	links, err := e.links(id, o)
+	if err != nil && !errors.Is(err, errWrongBytes) {
+		return err
+	}
+	e.put(id, o, links)
+	return nil
+}
+
+func (e *editor) replayMark(id codec.ID, pinned bool, putAt int64) error {
+	o, found, err := e.object(id)
+	if found {
+		o.pinned, o.putAt = pinned, putAt
+		e.mark(id, o)
+	}
+	return err
+}
+
+// links reads from an object's body what it links to.
+func (e *editor) links(id codec.ID, o object) ([]codec.ID, error) {
+	if o.links == 0 {
+		return nil, nil
+	}
+	envelope, err := e.bodies.read(id, o, e.batch, nil)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := codec.Inspect(id, envelope)
+	return distinctTargets(parsed.Links), err
+}
+
+func distinctTargets(links []codec.Link) []codec.ID {
+	ids := make([]codec.ID, 0, len(links))
+	for i, link := range links {
+		if i == 0 || link.ID != links[i-1].ID {
+			ids = append(ids, link.ID)
+		}
+	}
+	return ids
+}

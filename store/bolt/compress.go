@@ -1,0 +1,95 @@
+package bolt
+
+import (
+	"bytes"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/cairn/cairn/store/journal"
+)
+
+const (
+	// Below minCompressedSize the few bytes saved do not pay for the time.
+	minCompressedSize = 1536
+	// A body is compressed in chunks, each a zstd frame, so that all cores
+	// can work on one object.
+	chunkSize = 1 << 20
+
+	sampleCount = 8
+	sampleSize  = 16 << 10
+)
+
+// The library's errors here are for bad options only, and these are fixed.
+var (
+	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest),
+			zstd.WithWindowSize(chunkSize), zstd.WithEncoderCRC(false))
+		return encoder
+	})
+	zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
+		return decoder
+	})
+	zstdStreams = sync.Pool{New: func() any {
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8<<20))
+		return decoder
+	}}
+	chunkBuffers = sync.Pool{New: func() any { return new(chunkBuffer) }}
+)
+
+type chunkBuffer = [chunkSize + chunkSize/128]byte
+
+// compressionPays asks for a saving of a sixteenth.
+func compressionPays(plain, compressed int) bool { return compressed < plain-plain/16 }
+
+// newBody returns an envelope as it is to be stored.
+func newBody(envelope []byte) journal.Body {
+	if len(envelope) < minCompressedSize || len(envelope) > chunkSize && !anySampleCompresses(envelope) {
+		return journal.NewBody(envelope)
+	}
+	frames := make([][]byte, (len(envelope)+chunkSize-1)/chunkSize)
+	inParallel(len(frames), func(i int) {
+		frames[i] = compress(envelope[i*chunkSize : min((i+1)*chunkSize, len(envelope))])
+	})
+	if body := journal.NewBody(frames...); compressionPays(len(envelope), body.Len()) {
+		return body
+	}
+	return journal.NewBody(envelope)
+}
+
+func anySampleCompresses(envelope []byte) bool {
+	for i := range sampleCount {
+		start := i * (len(envelope) - sampleSize) / (sampleCount - 1)
+		if compressionPays(sampleSize, len(compress(envelope[start:start+sampleSize]))) {
+			return true
+		}
+	}
+	return false
+}
+
+func compress(chunk []byte) []byte {
+	buffer := chunkBuffers.Get().(*chunkBuffer)
+	defer chunkBuffers.Put(buffer)
+	return bytes.Clone(zstdEncoder().EncodeAll(chunk, buffer[:0]))
+}
+
+// inParallel calls work for 0 to n-1, on all cores.
+func inParallel(n int, work func(i int)) {
+	if n == 1 {
+		work(0)
+		return
+	}
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				work(i)
+			}
+		})
+	}
+	workers.Wait()
+}

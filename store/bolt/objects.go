@@ -1,0 +1,135 @@
+package bolt
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/cairn/cairn/codec"
+	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/store/journal"
+)
+
+// locateBatch is how many objects are looked up in one snapshot.
+const locateBatch = 1024
+
+// located is what a snapshot said of an ID.
+type located struct {
+	object
+	found bool
+}
+
+// locate looks IDs up in a snapshot that ends before any body is read.
+func (r *Repository) locate(ids []codec.ID) (_ []located, epoch uint64, err error) {
+	s, _, err := r.snapshot()
+	if err != nil {
+		return nil, 0, err
+	}
+	defer s.catalogue.close()
+	all := make([]located, len(ids))
+	for i, id := range ids {
+		if all[i].object, all[i].found, err = s.object(id); err != nil {
+			return nil, 0, err
+		}
+	}
+	return all, s.epoch, nil
+}
+
+type smallBuffer = [store.FreeSize + decodeSlack]byte
+
+var smallBuffers = sync.Pool{New: func() any { return new(smallBuffer) }}
+
+// GetObjects implements store.Repository.
+func (r *Repository) GetObjects(ctx context.Context, ids []codec.ID, visit func(i int, envelope []byte, err error) error) error {
+	if err := r.calls.enter(ctx); err != nil {
+		return err
+	}
+	defer r.calls.leave()
+	buffer := smallBuffers.Get().(*smallBuffer)
+	defer smallBuffers.Put(buffer)
+
+	get := func(i int, at located) error {
+		if !at.found {
+			return visit(i, nil, notStored(ids[i]))
+		}
+		grant, err := r.memory.Admit(ctx, int(at.size))
+		if err != nil {
+			return err
+		}
+		defer grant.Release()
+		envelope, err := r.bodies.read(ids[i], at.object, nil, buffer[:])
+		if err != nil && !errors.Is(err, fault.Corrupt) {
+			return err
+		}
+		return visit(i, envelope, err)
+	}
+	done := 0
+	for batch := range slices.Chunk(ids, locateBatch) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		places, _, err := r.locate(batch)
+		if err != nil {
+			return err
+		}
+		for _, at := range places {
+			if err := get(done, at); err != nil {
+				return err
+			}
+			done++
+		}
+	}
+	return nil
+}
+
+// prepared is the store.Prepared of this back end.
+type prepared struct {
+	object codec.Object
+	body   journal.Body // empty if the object was stored and intact
+	absent bool
+	epoch  uint64 // in which it was looked up
+}
+
+func (p *prepared) Object() *codec.Object { return &p.object }
+
+// Prepare implements store.Repository. It compresses the objects that are
+// new, and compares the others with their stored bytes.
+func (r *Repository) Prepare(ctx context.Context, objects []codec.Object) ([]store.Prepared, error) {
+	if err := r.calls.enter(ctx); err != nil {
+		return nil, err
+	}
+	defer r.calls.leave()
+	ids := make([]codec.ID, len(objects))
+	for i := range objects {
+		ids[i] = objects[i].ID
+	}
+	places, epoch, err := r.locate(ids)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]prepared, len(objects))
+	results := make([]store.Prepared, len(objects))
+	errs := make([]error, len(objects))
+	inParallel(len(objects), func(i int) {
+		all[i] = prepared{object: objects[i], absent: !places[i].found, epoch: epoch}
+		results[i], errs[i] = &all[i], r.prepareBody(&all[i], places[i])
+	})
+	for _, err := range errs {
+		if err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+func (r *Repository) prepareBody(p *prepared, at located) error {
+	if at.found && !r.bodies.knownDamaged(at.location) {
+		if err := r.bodies.compare(p.object.ID, at.object, p.object.Bytes); !errors.Is(err, fault.Corrupt) {
+			return err
+		}
+	}
+	p.body = newBody(p.object.Bytes)
+	return nil
+}

@@ -1,0 +1,233 @@
+package bolt
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/store/journal"
+)
+
+const (
+	journalName = "journal"
+	// A checkpoint starts at this size, and writers wait at twice it.
+	defaultTailSize = 48 << 20
+)
+
+// Unfinished lists what a Create that was cut short may leave in a directory.
+var Unfinished = []string{journalName + ".new"}
+
+// Options configures Open. The zero value is the default.
+type Options struct {
+	Logger *slog.Logger
+	// Now is the clock of transactions.
+	Now func() time.Time
+
+	// Tests make these small, or fail them.
+	fs          journal.FS
+	segmentSize int64
+	tailSize    int
+	sliceKeys   int
+	beforeSlice func() error
+	noUpkeep    bool
+}
+
+// Exists reports whether dir holds a repository, whole or not.
+func Exists(dir string) bool {
+	for _, name := range []string{journalName, catalogueName} {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Create makes an empty repository in a directory that exists.
+func Create(dir string) error {
+	if Exists(dir) {
+		return fmt.Errorf("creating a repository in %s: %w", dir, fs.ErrExist)
+	}
+	var id store.RepositoryID
+	rand.Read(id[:])
+	// The journal appears whole, since one without a segment is damage.
+	temporary := filepath.Join(dir, Unfinished[0])
+	if err := os.MkdirAll(temporary, 0o700); err != nil {
+		return err
+	}
+	if err := journal.Create(journal.Dir(temporary), id); err != nil {
+		return err
+	}
+	if err := os.Rename(temporary, filepath.Join(dir, journalName)); err != nil {
+		return err
+	}
+	return createCatalogue(filepath.Join(dir, catalogueName), checkpoint{layout: catalogueLayout, repository: id})
+}
+
+// Open opens the repository in dir and replays what its catalogue lacks. It
+// returns fault.Corrupt if the journal is damaged where it must be read, and
+// journal.ErrNewerFormat, with nothing touched, if a later Cairn wrote it.
+func Open(dir string, options Options) (*Repository, error) {
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	options.tailSize = cmp.Or(options.tailSize, defaultTailSize)
+	options.sliceKeys = cmp.Or(options.sliceKeys, defaultSliceKeys)
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	if options.fs == nil {
+		options.fs = journal.Dir(filepath.Join(dir, journalName))
+	}
+	j, err := journal.Open(options.fs, journal.Options{SegmentSize: options.segmentSize, Logger: options.Logger})
+	if err != nil {
+		return nil, err
+	}
+	r := &Repository{
+		dir: dir, options: options, log: options.Logger, journal: j,
+		bodies:           &bodies{journal: j, log: options.Logger},
+		memory:           store.NewBudget(),
+		written:          make(chan struct{}, 1),
+		checkpointWanted: make(chan struct{}, 1),
+		stopUpkeep:       make(chan struct{}),
+	}
+	r.queue = store.NewQueue(r.beginGroup)
+	r.tailRoom.L = &r.writer
+
+	if err = r.attachCatalogue(); err == nil {
+		if err = r.replay(); err != nil {
+			_ = r.catalogue.db.Close()
+		}
+	}
+	if err != nil {
+		_ = j.Close()
+		return nil, err
+	}
+	if !options.noUpkeep {
+		r.upkeep.Go(r.runCheckpoints)
+		r.upkeep.Go(r.runIdleWork)
+		signal(r.written)
+	}
+	return r, nil
+}
+
+// unfit says why a catalogue cannot serve this journal.
+type unfit struct{ error }
+
+// attachCatalogue opens cairn.db, or an empty one in its place.
+func (r *Repository) attachCatalogue() error {
+	path := filepath.Join(r.dir, catalogueName)
+	err := r.tryCatalogue(path)
+	reason, isUnfit := errors.AsType[unfit](err)
+	if !isUnfit {
+		return err
+	}
+	if err := r.setCatalogueAside(reason.error); err != nil {
+		return err
+	}
+	if err := createCatalogue(path, checkpoint{layout: catalogueLayout, repository: r.ID()}); err != nil {
+		return fmt.Errorf("rebuilding %s: %w", catalogueName, err)
+	}
+	return r.tryCatalogue(path)
+}
+
+func (r *Repository) tryCatalogue(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return unfit{errors.New("it is missing")}
+	case err != nil:
+		return err
+	case info.Size() == 0:
+		return unfit{errors.New("it is empty")}
+	}
+	c, err := openCatalogue(path)
+	if _, fromSystem := errors.AsType[syscall.Errno](err); fromSystem || errors.Is(err, bolterrors.ErrTimeout) {
+		return err // says nothing about the file's content
+	} else if err != nil {
+		return unfit{err}
+	}
+	if r.checkpointed, err = c.readCheckpoint(); err != nil {
+		err = unfit{err}
+	} else {
+		err = r.checkFit(r.checkpointed)
+	}
+	if err != nil {
+		_ = c.db.Close()
+		return err
+	}
+	r.catalogue = c
+	return nil
+}
+
+func (r *Repository) checkFit(c checkpoint) error {
+	generations := r.journal.Generations()
+	shared := min(len(generations), len(c.generations))
+	switch {
+	case c.layout != catalogueLayout:
+		return unfit{errors.New("another version of cairn wrote it")}
+	case c.repository != r.ID():
+		return unfit{errors.New("it belongs to another repository")}
+	case !slices.Equal(generations[:shared], c.generations[:shared]):
+		return unfit{errors.New("segments were rewritten after it")}
+	}
+	for _, position := range []journal.Position{c.reached, c.complete} {
+		// A catalogue that is ahead of the journal may be the last trace of
+		// writes that the journal has lost. It is never rebuilt over.
+		held, err := r.journal.Holds(position)
+		if err != nil {
+			return fmt.Errorf("%s records writes that the journal does not have: %w", catalogueName, err)
+		}
+		if !held {
+			return unfit{errors.New("it belongs to a copy of this repository")}
+		}
+	}
+	return nil
+}
+
+// setCatalogueAside keeps cairn.db, if there is one, under another name.
+func (r *Repository) setCatalogueAside(reason error) error {
+	aside := fmt.Sprintf("%s.aside-%d", catalogueName, time.Now().UnixNano())
+	dir := journal.Dir(r.dir)
+	if err := dir.Rename(catalogueName, aside); errors.Is(err, fs.ErrNotExist) {
+		aside = ""
+	} else if err != nil {
+		return err
+	}
+	r.log.Warn(catalogueName+" will be rebuilt from the journal", "reason", reason, "kept_as", aside)
+	return dir.Sync()
+}
+
+// replay brings the state from the last checkpoint to the end of the journal.
+func (r *Repository) replay() error {
+	start := r.checkpointed
+	r.state.Store(&state{active: newTail(), frozen: newTail(), totals: start.totals, position: start.complete})
+	r.frozenSegment = start.complete.Segment
+	return r.journal.Recover(start.complete, start.reached, func(group *journal.Group) error {
+		e, err := r.newEditor()
+		if err != nil {
+			return err
+		}
+		err = e.replay(group)
+		e.catalogue.close()
+		if err != nil {
+			return err
+		}
+		r.publish(&e, group.Position)
+		// On a full disk the tail grows instead, so that reads still work.
+		if r.checkpointError == nil && r.checkpointIsDue() {
+			if err := r.checkpoint(); err != nil && !isNoSpace(err) {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,147 @@
+package bolt
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cairn/cairn/codec"
+	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/store/journal"
+)
+
+// tx is the store.Tx of every transaction in a group.
+type tx struct {
+	editor
+	now      time.Time
+	appended bool // to any log
+}
+
+func (t *tx) Now() time.Time { return t.now }
+
+func (t *tx) PutObjects(objects []store.Prepared, pin bool) ([]bool, error) {
+	created := make([]bool, len(objects))
+	for i, candidate := range objects {
+		p, ok := candidate.(*prepared)
+		if !ok {
+			return nil, fmt.Errorf("object %s was prepared by another back end", candidate.Object().ID)
+		}
+		var err error
+		if created[i], err = t.putObject(p, pin); err != nil {
+			return nil, err
+		}
+	}
+	return created, nil
+}
+
+func (t *tx) putObject(p *prepared, pin bool) (created bool, err error) {
+	id := p.object.ID
+	stored, found, err := t.lookUp(p)
+	if err != nil {
+		return false, err
+	}
+	if found && !t.bodies.knownDamaged(stored.location) {
+		stored.pinned, stored.putAt = stored.pinned || pin, t.now.UnixNano()
+		t.mark(id, stored)
+		return false, nil
+	}
+	body := p.body
+	if body.Len() == 0 { // it was stored and intact when it was prepared
+		body = journal.NewBody(p.object.Bytes)
+	}
+	links := distinctTargets(p.object.Links)
+	t.put(id, object{
+		location: t.batch.Add(body), size: uint32(len(p.object.Bytes)), links: uint32(len(links)),
+		pinned: stored.pinned || pin, putAt: t.now.UnixNano(), version: p.object.Version, objectType: p.object.Type,
+	}, links)
+	if !found {
+		t.totals.objects++
+		t.totals.bytes += uint64(len(p.object.Bytes))
+	}
+	return !found, nil
+}
+
+// lookUp spares the writer a search of the catalogue for an object that Prepare
+// found absent: within an epoch, all that was stored since is in the active tail.
+func (t *tx) lookUp(p *prepared) (object, bool, error) {
+	if p.absent && p.epoch == t.epoch {
+		if _, since := t.active.tree.Get(newItem(objectKey(p.object.ID), nil)); !since {
+			return object{}, false, nil
+		}
+	}
+	return t.object(p.object.ID)
+}
+
+func (t *tx) SetPinned(id codec.ID, pinned bool) error {
+	o, found, err := t.object(id)
+	switch {
+	case err != nil:
+		return err
+	case !found:
+		return notStored(id)
+	case o.pinned != pinned:
+		o.pinned = pinned
+		t.mark(id, o)
+	}
+	return nil
+}
+
+func (t *tx) DeleteObject(id codec.ID) error {
+	o, found, err := t.object(id)
+	if !found {
+		return err
+	}
+	links, err := t.links(id, o)
+	if errors.Is(err, fault.Corrupt) {
+		links, err = t.indexedLinks(id)
+	}
+	if err != nil {
+		return err
+	}
+	t.deleteObject(id, links)
+	t.totals.objects--
+	t.totals.bytes -= uint64(o.size)
+	return nil
+}
+
+// indexedLinks finds the links of a damaged object the slow way, by reading
+// every referrer.
+func (t *tx) indexedLinks(id codec.ID) (links []codec.ID, err error) {
+	err = t.scan(referrerTable, "", func(key, _ string) bool {
+		if trailingID(key) == id {
+			links = append(links, trailingID(key[:len(key)-len(id)]))
+		}
+		return true
+	})
+	return links, err
+}
+
+func (t *tx) SetRecord(key string, value []byte) error {
+	if err := store.CheckLimits(key, value); err != nil {
+		return err
+	}
+	t.setRecord(key, value)
+	return nil
+}
+
+func (t *tx) DeleteRecord(key string) error {
+	_, found, err := t.get(recordTable + key)
+	if found {
+		t.deleteRecord(key)
+	}
+	return err
+}
+
+func (t *tx) Append(name string, value []byte) (uint64, error) {
+	if err := store.CheckLimits(name, value); err != nil {
+		return 0, err
+	}
+	length, err := t.LogLength(name)
+	if err != nil {
+		return 0, err
+	}
+	t.append(name, length+1, value)
+	t.appended = true
+	return length + 1, nil
+}

@@ -1,0 +1,89 @@
+package journal
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// FS is the journal's directory. All its file access goes through here, so
+// that a test can fail any call and drop what was not synced.
+type FS interface {
+	List() ([]string, error)
+	Open(name string, mode Mode) (File, error)
+	Rename(from, to string) error
+	Remove(name string) error
+	// Sync makes the directory's names durable.
+	Sync() error
+}
+
+// File is an open file of an FS.
+type File interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Closer
+	Size() (int64, error)
+	Truncate(size int64) error
+	// Sync makes the file's bytes and size durable.
+	Sync() error
+}
+
+// Mode says how a file is opened.
+type Mode int
+
+// The ways to open a file.
+const (
+	ReadOnly  = Mode(os.O_RDONLY)
+	ReadWrite = Mode(os.O_RDWR)
+	Replace   = Mode(os.O_RDWR | os.O_CREATE | os.O_TRUNC)
+)
+
+// Dir is the FS of a directory on disk.
+type Dir string
+
+func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
+
+// List returns the names in the directory.
+func (d Dir) List() ([]string, error) {
+	dir, err := os.Open(string(d))
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.Readdirnames(0)
+}
+
+// Open opens a file. One that it creates is private to its owner.
+func (d Dir) Open(name string, mode Mode) (File, error) {
+	file, err := os.OpenFile(d.path(name), int(mode), 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return diskFile{file}, nil
+}
+
+// Rename gives a file another name, replacing any file of that name.
+func (d Dir) Rename(from, to string) error { return os.Rename(d.path(from), d.path(to)) }
+
+// Remove deletes a file.
+func (d Dir) Remove(name string) error { return os.Remove(d.path(name)) }
+
+// Sync makes the directory's names durable.
+func (d Dir) Sync() error {
+	dir, err := os.Open(string(d))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
+}
+
+type diskFile struct{ *os.File }
+
+func (f diskFile) Size() (int64, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}

@@ -1,0 +1,179 @@
+package journal
+
+import (
+	"bufio"
+	"io"
+	"time"
+)
+
+const (
+	// A sync that must record a new file size costs twice one that need not.
+	// So a small group that reaches the end of the file extends it with zeros
+	// for the groups to come.
+	paddingSize   = 256 << 10
+	maxPaddedSize = 64 << 10
+
+	writeBufferSize = 1 << 20
+)
+
+var padding [paddingSize]byte
+
+// writer is the writing end of a journal.
+type writer struct {
+	head header
+	// file is nil until the first write and after a failed one.
+	file     File
+	end      int64 // of the last durable unit
+	size     int64 // of the file: end and the padding
+	unsealed bool  // the last unit is a group
+	torn     bool  // bytes past end were found at opening and are not yet set aside
+	buffer   *bufio.Writer
+}
+
+// Begin starts a group. After a failure it first reopens the segment and cuts
+// off what the failed write left.
+func (j *Journal) Begin() (*Batch, error) {
+	if err := j.resume(); err != nil {
+		return nil, err
+	}
+	if j.end >= j.segmentSize {
+		if err := j.roll(); err != nil {
+			return nil, err
+		}
+	}
+	return &Batch{segment: j.head.number, start: j.end}, nil
+}
+
+// Commit writes the group that Begin started, and syncs it.
+func (j *Journal) Commit(batch *Batch, changes []byte, now time.Time) (Position, error) {
+	position := Position{j.head.number, j.end, now.UnixNano()}
+	changesAt := j.end + markSize + batch.Size()
+	end := changesAt + frameHeaderSize + int64(len(changes))
+	err := j.append(end, func(w *bufio.Writer) {
+		put(w, j.head.appendMark(w.AvailableBuffer(), j.end, mark{kindGroup, position.Stamp, batch.Size()}))
+		for _, body := range batch.bodies {
+			j.putFrame(w, body.offset-frameHeaderSize, kindBody, body.Body)
+		}
+		j.putFrame(w, changesAt, kindChanges, NewBody(changes))
+		if end > j.size && end-j.end <= maxPaddedSize && end < j.segmentSize {
+			extra := min(paddingSize, j.segmentSize-end)
+			put(w, padding[:extra])
+			j.size = end + extra
+		}
+	})
+	if err != nil {
+		return Position{}, err
+	}
+	j.unsealed = true
+	return position, nil
+}
+
+// Seal records that the last group was written whole, so that a fault in it
+// will be reported as damage and not dropped as a tear.
+func (j *Journal) Seal() error {
+	if err := j.resume(); err != nil || !j.unsealed {
+		return err
+	}
+	return j.appendMark(kindSeal)
+}
+
+func (j *Journal) appendMark(k kind) error {
+	err := j.append(j.end+markSize, func(w *bufio.Writer) {
+		put(w, j.head.appendMark(w.AvailableBuffer(), j.end, mark{kind: k}))
+	})
+	j.unsealed = j.unsealed && err != nil
+	return err
+}
+
+// append writes one unit, which ends at end, and syncs it.
+func (j *Journal) append(end int64, unit func(*bufio.Writer)) error {
+	if j.buffer == nil {
+		j.buffer = bufio.NewWriterSize(nil, writeBufferSize)
+	}
+	j.buffer.Reset(io.NewOffsetWriter(j.file, j.end))
+	unit(j.buffer)
+	err := j.buffer.Flush()
+	if err == nil {
+		err = j.file.Sync()
+	}
+	if err != nil {
+		j.dropFile()
+		return err
+	}
+	j.end, j.size = end, max(j.size, end)
+	return nil
+}
+
+func (j *Journal) putFrame(w *bufio.Writer, offset int64, k kind, payload Body) {
+	put(w, j.head.appendFrameHeader(w.AvailableBuffer(), offset, frameHeader{k, payload.length, payload.sum}))
+	for _, piece := range payload.pieces {
+		put(w, piece)
+	}
+}
+
+// put leaves the error for Flush to return.
+func put(w *bufio.Writer, data []byte) { _, _ = w.Write(data) }
+
+// roll moves to a new segment. The old one names it only once it is durable,
+// so a named segment that is absent is always damage.
+func (j *Journal) roll() error {
+	successor, err := createSegment(j.fs, j.id, j.head.number+1)
+	if err != nil {
+		return err
+	}
+	if err := j.appendMark(kindNext); err != nil {
+		return err
+	}
+	j.dropFile()
+	j.setLastSegment(successor.number)
+	j.head, j.end = successor, headerSize
+	return j.resume()
+}
+
+func (j *Journal) resume() error {
+	if j.file != nil {
+		return nil
+	}
+	file, err := j.fs.Open(j.head.name(), ReadWrite)
+	if err != nil {
+		return err
+	}
+	if err := j.cut(file); err != nil {
+		_ = file.Close()
+		return err
+	}
+	j.file, j.size = file, j.end
+	return nil
+}
+
+// cut drops all that follows the last durable unit. It syncs, so that no old
+// frame can show through a later torn write.
+func (j *Journal) cut(file File) error {
+	if j.torn {
+		if err := j.setTornAside(file); err != nil {
+			return err
+		}
+	}
+	if err := file.Truncate(j.end); err != nil {
+		return err
+	}
+	return file.Sync()
+}
+
+func (j *Journal) dropFile() {
+	if j.file != nil {
+		_ = j.file.Close()
+		j.file = nil
+	}
+}
+
+func (j *Journal) closeWriter() error {
+	if j.end == 0 {
+		return nil // never recovered
+	}
+	defer j.dropFile()
+	if j.size > j.end {
+		j.dropFile() // so that Seal cuts the padding off
+	}
+	return j.Seal()
+}

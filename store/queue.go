@@ -1,0 +1,119 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+)
+
+// Group is a back end's unit of commit: transactions that become durable
+// together.
+type Group interface {
+	// Apply runs one transaction, and undoes it if it returns an error.
+	Apply(write func(Tx) error) error
+	// Full says that further transactions should wait for the next group.
+	Full() bool
+	// Commit makes the group durable and then visible, and ends it.
+	Commit() error
+}
+
+// Queue commits whatever transactions are waiting as one group. There is no
+// timer and no goroutine: the first waiter leads a group, then hands the lead
+// to the next, so a lone writer pays for nothing but its own sync.
+type Queue struct {
+	begin func() (Group, error)
+
+	mu      sync.Mutex
+	led     bool
+	waiting []*request
+}
+
+type request struct {
+	ctx   context.Context
+	write func(Tx) error
+	err   error
+	// wake carries false when err is final, true to hand over the lead.
+	wake chan bool
+}
+
+// NewQueue returns a queue that has at most one group open at a time.
+func NewQueue(begin func() (Group, error)) *Queue { return &Queue{begin: begin} }
+
+// Update keeps the promises of Repository.Update.
+func (q *Queue) Update(ctx context.Context, write func(Tx) error) error {
+	own := &request{ctx: ctx, write: write, wake: make(chan bool, 1)}
+	q.mu.Lock()
+	follow := q.led
+	if follow {
+		q.waiting = append(q.waiting, own)
+	}
+	q.led = true
+	q.mu.Unlock()
+
+	if follow && !<-own.wake {
+		return own.err
+	}
+	members := q.commit(own)
+	for _, member := range members[1:] {
+		member.wake <- false
+	}
+	if next := q.next(true); next != nil {
+		next.wake <- true
+	}
+	return own.err
+}
+
+func (q *Queue) commit(leader *request) []*request {
+	members := []*request{leader}
+	group, err := q.begin()
+	if err != nil {
+		leader.err = err
+		return members
+	}
+	for member := leader; ; {
+		member.err = group.Apply(member.run)
+		if group.Full() {
+			break
+		}
+		if member = q.next(false); member == nil {
+			break
+		}
+		members = append(members, member)
+	}
+	if err := group.Commit(); err != nil {
+		// Even a refusal may rest on a write that has just been lost.
+		for _, member := range members {
+			member.err = err
+		}
+	}
+	return members
+}
+
+// next takes the longest-waiting request. With none, resign gives up the lead.
+func (q *Queue) next(resign bool) *request {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.waiting) == 0 {
+		q.led = !resign
+		return nil
+	}
+	first := q.waiting[0]
+	q.waiting[0] = nil
+	q.waiting = q.waiting[1:]
+	return first
+}
+
+// run turns a panic into an error: it happens on the leader's goroutine, and
+// would otherwise leave every other writer waiting.
+func (r *request) run(tx Tx) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("transaction panicked: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if err := r.ctx.Err(); err != nil {
+		return err
+	}
+	return r.write(tx)
+}
