@@ -127,6 +127,14 @@ func (d *draft) closeContainer(start, count int, order []uint32) error {
 	return d.setLength(start, count)
 }
 
+// addMember notes a member of the map at start. It reports false once the map is
+// sure to repeat a key, which bounds the index: fewer than 2^15 keys are shorter
+// than three bytes, and a member with any other takes five.
+func (d *draft) addMember(start, member, depth int) bool {
+	d.members[depth] = append(d.members[depth], uint32(member))
+	return len(d.members[depth]) <= 1<<15+(member-start)/5
+}
+
 // closeMap ends the map at start, whose members are in d.members[depth].
 func (d *draft) closeMap(start, depth int) error {
 	members := d.members[depth]
@@ -139,7 +147,7 @@ func (d *draft) closeMap(start, depth int) error {
 	}
 	for i := 1; i < len(members); i++ {
 		if name := key(members[i]); bytes.Equal(key(members[i-1]), name) {
-			return fault.Errorf(fault.Invalid, "the name %s is repeated in the object that ends here", quote(name))
+			return fault.Errorf(fault.Invalid, "the name %s is repeated in this object", quote(name))
 		}
 	}
 	if d.members[depth] = members[:0]; order != nil && len(d.buf)-start > inPlaceLimit {

@@ -158,6 +158,7 @@ func (r *jsonReader) array(depth int) error {
 }
 
 func (r *jsonReader) object(depth int) error {
+	at := r.position()
 	r.pos++
 	start, err := r.draft.open(majorMap)
 	if err != nil {
@@ -176,14 +177,18 @@ func (r *jsonReader) object(depth int) error {
 			r.draft.buf = r.draft.buf[:start]
 			return r.bytes()
 		}
-		r.draft.members[depth] = append(r.draft.members[depth], uint32(member))
+		if !r.draft.addMember(start, member, depth) {
+			break // for closeMap to name the key
+		}
 		if err := r.value(depth + 1); err != nil {
 			return err
 		}
 	}
-	err = r.placed(r.draft.closeMap(start, depth))
+	if err := r.draft.closeMap(start, depth); err != nil {
+		return at.wrap(err)
+	}
 	r.pos++
-	return err
+	return nil
 }
 
 // key reads a name and its colon. isBytes says that the object stands for bytes.

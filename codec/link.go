@@ -2,6 +2,7 @@ package codec
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -78,7 +79,11 @@ func sortLinks(links []Link) []Link {
 // in-place radix sort, since hashes spread evenly and comparing them all would
 // cost several times the rest of the scan.
 func sortLinksFrom(links []Link, index int) {
-	if len(links) <= 48 || index == len(ID{}) {
+	if len(links) <= 32 {
+		insertionSort(links)
+		return
+	}
+	if index == len(ID{}) {
 		slices.SortFunc(links, compareLinks)
 		return
 	}
@@ -103,5 +108,21 @@ func sortLinksFrom(links []Link, index int) {
 			sortLinksFrom(links[start:end[digit]], index+1)
 		}
 		start = end[digit]
+	}
+}
+
+// insertionSort is slices.SortFunc for a few links, without a call and two
+// copies for each comparison.
+func insertionSort(links []Link) {
+	for i := 1; i < len(links); i++ {
+		link, at := links[i], i
+		for start := binary.BigEndian.Uint64(link.ID[:]); at > 0; at-- {
+			other := binary.BigEndian.Uint64(links[at-1].ID[:])
+			if other < start || other == start && compareLinks(links[at-1], link) <= 0 {
+				break
+			}
+			links[at] = links[at-1]
+		}
+		links[at] = link
 	}
 }
