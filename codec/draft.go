@@ -167,16 +167,15 @@ func (d *draft) finish() ([]byte, error) {
 	}
 	envelope := d.buf[:len(d.buf):len(d.buf)]
 	if d.postponed != nil {
-		envelope, _ = d.appendValues(make([]byte, 0, size), 0, 1)
+		envelope = d.appendValues(make([]byte, 0, size), 0, 1)
 	} else if d.admitted > mediumItem && size < cap(d.buf)/2 {
 		envelope = bytes.Clone(envelope) // the caller may keep it, and counts only its length
 	}
 	return envelope, nil
 }
 
-// appendValues appends the final form of count values, the first at pos, and
-// returns where they end in the draft.
-func (d *draft) appendValues(dst []byte, pos, count int) ([]byte, int) {
+// appendValues appends the final form of count values, the first at pos.
+func (d *draft) appendValues(dst []byte, pos, count int) []byte {
 	c, copied := cursor{d.buf, pos}, pos
 	for ; count > 0; count-- {
 		start := c.pos
@@ -187,7 +186,7 @@ func (d *draft) appendValues(dst []byte, pos, count int) ([]byte, int) {
 			if container.order != nil {
 				dst = d.appendMembers(dst, container.order)
 			} else {
-				dst, _ = d.appendValues(dst, c.pos, children(kind, int(container.count)))
+				dst = d.appendValues(dst, c.pos, children(kind, int(container.count)))
 			}
 			c.pos, copied = int(container.end), int(container.end)
 		case kind == majorBytes || kind == majorText:
@@ -196,12 +195,12 @@ func (d *draft) appendValues(dst []byte, pos, count int) ([]byte, int) {
 			count += children(kind, int(arg))
 		}
 	}
-	return append(dst, d.buf[copied:c.pos]...), c.pos
+	return append(dst, d.buf[copied:c.pos]...)
 }
 
 func (d *draft) appendMembers(dst []byte, order []uint32) []byte {
 	for _, member := range order {
-		dst, _ = d.appendValues(dst, int(member), 2)
+		dst = d.appendValues(dst, int(member), 2)
 	}
 	return dst
 }

@@ -152,3 +152,16 @@ func TestSequenceTrustsNoDeclaredLength(t *testing.T) {
 		}
 	}
 }
+
+func TestSequenceItemThatOutgrowsItsBuffer(t *testing.T) {
+	// The version's head begins within the limit and ends past it.
+	long := filled(0x9a, codec.MaxSize)
+	long = append(long[:len(long)-1], 0x18, 0xff)
+	_, err := codec.NewSequenceReader(bytes.NewReader(long), nil).Next()
+	wantError(t, err, fault.ErrTooLarge, "64 MiB")
+
+	// More follows the data than a type and a version can take.
+	odd := must(treeEncoding.Marshal(tree{"data": tree{"v": make([]byte, medium)}, "type": make([]byte, 1000), "version": 1}))
+	_, err = codec.NewSequenceReader(bytes.NewReader(odd), nil).Next()
+	wantError(t, err, codec.ErrNotEnvelope, "not an envelope")
+}
