@@ -44,10 +44,6 @@ func (j *Journal) Holds(p Position) (bool, error) {
 // ready for writing. Groups up to synced are known to have been durable, so
 // none of them is taken for torn. The journal must hold both positions.
 func (j *Journal) Recover(after, synced Position, apply func(*Group) error) error {
-	// A process that died may have left a segment's name only in the cache.
-	if err := j.fs.Sync(); err != nil {
-		return err
-	}
 	r := replay{after: after, synced: synced, apply: apply}
 	offset := max(after.Offset, headerSize)
 	for number := max(after.Segment, 1); ; number++ {
