@@ -247,8 +247,8 @@ func TestTornGroupIsSetAsideWhateverItHolds(t *testing.T) {
 	frames := readFile(t, dir, firstSegment)[:400]
 	storetest.Put(t, r, true, storetest.Artifact(t, string(frames)+"the end"))
 	kill(r)
-	segment := readFile(t, dir, firstSegment)
-	writeFile(t, segment[:bytes.Index(segment, []byte("the end"))], dir, firstSegment)
+	torn, _, _ := bytes.Cut(readFile(t, dir, firstSegment), []byte("the end"))
+	writeFile(t, torn, dir, firstSegment)
 
 	must(t, model.Compare(open(t, dir, Options{})))
 	aside, err := filepath.Glob(filepath.Join(dir, firstSegment+".torn-*"))

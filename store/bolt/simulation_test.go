@@ -68,7 +68,7 @@ func simulate(t *testing.T, dir string, seed uint64, misfortune misfortune, fail
 		disk: journaltest.NewDisk(seed<<32 + uint64(failAt)), workload: storetest.NewWorkload(t, seed),
 	}
 	must(t, os.Mkdir(s.dir, 0o700))
-	defer os.RemoveAll(s.dir)
+	defer func() { must(t, os.RemoveAll(s.dir)) }()
 	must(t, journal.Create(s.disk, [16]byte{1}))
 	s.disk.Inject(func(call int, _ string) error { return s.fail(call, failAt) })
 	s.story()
