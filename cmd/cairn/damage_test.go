@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	endian "encoding/binary"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,7 +45,7 @@ func TestFlippedBit(t *testing.T) {
 			u.flipBit(content)
 
 			for _, read := range [][]string{{"get", id}, {"get", "--json", id}, {"cat", tree + ":sub/data.bin"}} {
-				if got := u.expect(u.run(nil, read...), 1, id, "add --resend"); got.stdout != "" {
+				if got := u.expect(u.run(nil, read...), 1, id, "heal"); got.stdout != "" {
 					t.Fatalf("%s served %d bytes", read, len(got.stdout))
 				}
 			}
@@ -90,4 +92,22 @@ func TestDamagedJournalIsReportedAtOnce(t *testing.T) {
 	u.check(os.Remove(u.segments()[0]))
 	u.expect(u.run(nil, "list"), 1, "the daemon cannot start", "segment")
 	u.expect(u.run(nil, "serve"), 1, "segment")
+}
+
+func TestNewerFormatIsRefusedUntouched(t *testing.T) {
+	u := newUser(t)
+	segment := u.segments()[0]
+	journal, err := os.ReadFile(segment)
+	u.check(err)
+	// A segment starts with eight bytes of magic, the format, and their checksum.
+	endian.LittleEndian.PutUint32(journal[8:], 99)
+	endian.LittleEndian.PutUint32(journal[12:], crc32.Checksum(journal[:12], crc32.MakeTable(crc32.Castagnoli)))
+	u.check(os.WriteFile(segment, journal, 0o600))
+
+	u.expect(u.run(nil, "list"), 6, "format 99", "upgrade")
+	after, err := os.ReadFile(segment)
+	u.check(err)
+	if _, err := os.Stat(filepath.Join(u.repo, "daemon.log")); err == nil || !bytes.Equal(after, journal) {
+		t.Error("the repository was written to")
+	}
 }

@@ -72,7 +72,8 @@ func TestTerminalShowsText(t *testing.T) {
 	u.write("tree/a\x1b[2J\nb", []byte("one\x1b]0;title\a\xff\n"))
 	tree := u.ok("add", "tree")
 	view := u.write("note.json", []byte(`{"type":"note","version":1,"data":{"text":"\u009b2J"}}`))
-	u.contains(show("put", view), u.ok("hash", view))
+	u.contains(show("put", view), u.ok("hash", view)+"\r\n")
+	u.contains(show("put", "--json", view), u.ok("hash", "--json", view)+"\r\n")
 
 	u.contains(show("get", u.ok("hash", view)), `{"data":{"text":"\u009b2J"},"type":"note","version":1}`)
 	u.contains(show("ls", tree), `"a\x1b[2J\nb"`)

@@ -98,7 +98,7 @@ func readEnvelopeFile(arg string, f format, yield func(item) bool) (more bool, e
 				return false, nil
 			}
 		case err == io.EOF && first: //nolint:errorlint // only a bare EOF is a clean end
-			return false, fault.Errorf(fault.Invalid, "%s is empty: it holds no envelope\n%s", inputName(arg), pointToAdd)
+			return false, fault.Errorf(fault.Invalid, "%s is empty: it holds no envelope; %s", inputName(arg), pointToAdd)
 		case err == io.EOF: //nolint:errorlint // as above
 			return true, nil
 		case first:
@@ -109,7 +109,7 @@ func readEnvelopeFile(arg string, f format, yield func(item) bool) (more bool, e
 	}
 }
 
-const pointToAdd = "To store an ordinary file, use `cairn add`."
+const pointToAdd = "to store an ordinary file, use `cairn add`"
 
 // formatStartingWith says which format could begin with a byte. It only
 // chooses the advice in an error, never how a file is read.
@@ -134,8 +134,8 @@ func explainFirstItem(err error, readAs, looksLike format) error {
 	}
 	advice := pointToAdd
 	if looksLike != "" && looksLike != readAs {
-		advice = fmt.Sprintf("It was read as %s. If it holds envelopes in %s, pass --format %s.\n%s",
+		advice = fmt.Sprintf("it was read as %s: for envelopes in %s, pass --format %s; %s",
 			strings.ToUpper(string(readAs)), strings.ToUpper(string(looksLike)), looksLike, advice)
 	}
-	return fault.Errorf(fault.Invalid, "%w\n%s", err, advice)
+	return fault.Errorf(fault.Invalid, "%w (%s)", err, advice)
 }

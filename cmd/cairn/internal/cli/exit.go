@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/cmd/cairn/internal/launch"
 	"github.com/cairn/cairn/codec/fault"
 )
 
@@ -56,12 +55,9 @@ func (a *app) report(command *cobra.Command, err error) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	switch {
-	case errors.Is(err, errUsage):
+	if errors.Is(err, errUsage) {
 		a.out.notef("%v\nRun `%s --help` for more.", err, command.CommandPath())
-	case errors.Is(err, fault.Corrupt) && !errors.Is(err, launch.ErrStart):
-		a.out.notef("%v\n%s", err, howToHeal)
-	default:
+	} else {
 		a.out.notef("%v", err)
 	}
 	return statusOf(err)

@@ -14,6 +14,10 @@ import (
 // writeFile fills the file named by -o. The file appears whole or not at all,
 // and an earlier one survives a failure. A device or pipe is written directly.
 func writeFile(path string, write func(io.Writer) error) error {
+	if path == "/dev/stdout" {
+		// It may lead to a file that the shell appends to, which must not be replaced.
+		return writeBuffered(os.Stdout, write)
+	}
 	existing, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

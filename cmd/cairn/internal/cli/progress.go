@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"io"
 	"os"
 	"slices"
@@ -15,6 +16,8 @@ import (
 type progress struct {
 	items, bytes atomic.Int64
 	display      *mpb.Progress
+	// unfinished is the start of a line of results, which the display would erase.
+	unfinished []byte
 }
 
 func (p *progress) set(items, bytes int64) {
@@ -43,11 +46,16 @@ func (o *output) startProgress(verb, noun string) (p *progress, stop func()) {
 	p.display = mpb.New(mpb.WithOutput(o.stderr), mpb.WithRefreshRate(100*time.Millisecond))
 	line := p.display.New(0, mpb.NopStyle(),
 		mpb.PrependDecorators(decor.Spinner(nil), decor.Name(" "), decor.Any(describe), decor.Elapsed(decor.ET_STYLE_GO)))
-	o.setProgress(p)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.progress = p
 	return p, func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
 		line.Abort(true)
 		p.display.Wait()
-		o.setProgress(nil)
+		o.progress = nil
+		_, _ = o.stderr.Write(p.unfinished)
 	}
 }
 
@@ -60,12 +68,6 @@ func (a *app) startProgressReading(args []string, verb, noun string) (p *progres
 	return a.out.startProgress(verb, noun)
 }
 
-func (o *output) setProgress(p *progress) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.progress = p
-}
-
 // aboveProgress writes to a stream that may share the terminal with a progress
 // line, which would otherwise draw over what was written.
 type aboveProgress struct {
@@ -76,10 +78,17 @@ type aboveProgress struct {
 func (w aboveProgress) Write(text []byte) (int, error) {
 	w.out.mu.Lock()
 	defer w.out.mu.Unlock()
-	if p := w.out.progress; p != nil {
-		if n, err := p.display.Write(text); err == nil {
-			return n, nil
-		}
+	p := w.out.progress
+	if p == nil {
+		return w.stream.Write(text)
 	}
-	return w.stream.Write(text)
+	end := bytes.LastIndexByte(text, '\n') + 1
+	if end > 0 {
+		if _, err := p.display.Write(append(p.unfinished, text[:end]...)); err != nil {
+			return 0, err
+		}
+		p.unfinished = nil
+	}
+	p.unfinished = append(p.unfinished, text[end:]...)
+	return len(text), nil
 }

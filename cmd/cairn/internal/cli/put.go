@@ -18,7 +18,7 @@ func (a *app) putCommand() *cobra.Command {
 		Use:   "put FILE...",
 		Short: "Store envelopes and print their IDs",
 		Long: "Store and pin envelopes, which may come in any order, and print their IDs in input order.\n\n" +
-			envelopeFiles + " " + pointToAdd,
+			envelopeFiles + "\nFor ordinary files, use add.",
 		Example: "cairn put records.jsonl\n" +
 			`echo '{"type":"note","version":1,"data":{"text":"hi"}}' | cairn put --format json -`,
 		Args: inputArguments,

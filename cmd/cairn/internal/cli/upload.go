@@ -119,7 +119,7 @@ func (u *upload) send(ctx context.Context, items []item) (int, error) {
 		return 0, err
 	}
 	if errors.Is(err, fault.MissingLinks) {
-		err = fault.Errorf(fault.MissingLinks, "%w\nPut those first, or in the same command.", err)
+		err = fault.Errorf(fault.MissingLinks, "%w; put those first, or in the same command", err)
 	}
 	return *problem.Stored, items[*problem.Stored].blame(err)
 }

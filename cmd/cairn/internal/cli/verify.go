@@ -13,8 +13,6 @@ import (
 	"github.com/cairn/cairn/graph"
 )
 
-const howToHeal = "To heal a damaged object, store it again from a good copy: `cairn add --resend PATH` or `cairn put FILE`."
-
 func (a *app) verifyCommand() *cobra.Command {
 	var query api.VerifyRequest
 	command := &cobra.Command{
@@ -87,10 +85,10 @@ func (a *app) concludeVerify(report api.VerifyReport) error {
 		return slices.ContainsFunc(report.Findings, func(f api.Finding) bool { return slices.Contains(codes, graph.FindingCode(f.Code)) })
 	}
 	if found(graph.Corrupt, graph.Missing) {
-		a.out.notef("%s", howToHeal)
+		a.out.notef("to heal a damaged object, store it again from a good copy: `cairn add --resend PATH` or `cairn put FILE`")
 	}
 	if found(graph.Unresolved) {
-		a.out.notef("Put the unresolved objects or, if a field holds plain digests, pass --not-link TYPE:FIELD.")
+		a.out.notef("put the unresolved objects or, if a field holds plain digests, pass --not-link TYPE:FIELD")
 	}
 	return exitStatus(exitFault)
 }

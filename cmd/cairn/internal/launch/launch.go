@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -29,9 +30,6 @@ type Target struct {
 	// Note tells the user why a wait is long.
 	Note func(format string, args ...any)
 }
-
-// ErrStart is wrapped by the reason that a daemon gives for not starting.
-var ErrStart = errors.New("the daemon cannot start")
 
 // Client returns a client that connects when first used. Only a target without
 // a socket starts a daemon, and none creates a repository.
@@ -67,7 +65,11 @@ func (t Target) dialOrStart(ctx context.Context) (net.Conn, error) {
 	wait := t.waitFor("start")
 	defer wait.end()
 	for {
-		conn, err := dialRepository(ctx, t.Dir)
+		conn, moved, err := dialRepository(ctx, t.Dir)
+		if moved {
+			_ = conn.Close()
+			return nil, fmt.Errorf("%q was moved while its daemon ran: run `cairn stop` on it first", t.Dir)
+		}
 		if !nobodyListens(err) {
 			return conn, err
 		}
@@ -89,15 +91,35 @@ func (t Target) dialOrStart(ctx context.Context) (net.Conn, error) {
 	}
 }
 
-func dialRepository(ctx context.Context, dir string) (net.Conn, error) {
+// dialRepository connects to the daemon that has dir open. moved means that the
+// directory was renamed under it: its socket went along, and at the path that
+// it announced there is nothing, or the daemon of another repository.
+func dialRepository(ctx context.Context, dir string) (conn net.Conn, moved bool, err error) {
 	if err := requireRepository(dir); err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	socket, err := repo.SocketOf(dir)
+	announced, err := repo.SocketOf(dir)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return dial(ctx, socket)
+	if inside := filepath.Join(dir, filepath.Base(announced)); !sameFile(inside, announced) {
+		conn, err := dial(ctx, inside)
+		// A moved daemon that is stopping refuses, but still announces its old path.
+		if err == nil || errors.Is(err, syscall.ECONNREFUSED) && repo.Exists(filepath.Dir(announced)) {
+			return conn, err == nil, err
+		}
+	}
+	conn, err = dial(ctx, announced)
+	return conn, false, err
+}
+
+func sameFile(a, b string) bool {
+	if a == b {
+		return true
+	}
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func dial(ctx context.Context, socket string) (net.Conn, error) {

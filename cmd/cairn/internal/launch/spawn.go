@@ -54,7 +54,7 @@ func spawn(ctx context.Context, dir string) error {
 		return fmt.Errorf("the daemon ended before it was ready (%w); run `cairn serve --repo %s` to see why", <-exited, dir)
 	}
 	code, message, _ := strings.Cut(string(report), " ")
-	return fault.Errorf(fault.Code(code), "%w: %s", ErrStart, message)
+	return fault.Errorf(fault.Code(code), "the daemon cannot start: %s", message)
 }
 
 // startDetached returns the daemon and the pipe of its report. The daemon

@@ -17,7 +17,8 @@ func (t Target) Stop(ctx context.Context) (pid int, err error) {
 		if t.Socket != "" {
 			return dial(ctx, t.Socket)
 		}
-		return dialRepository(ctx, t.Dir)
+		conn, _, err := dialRepository(ctx, t.Dir)
+		return conn, err
 	}))
 	defer daemon.Close()
 	wait := t.waitFor("stop")
