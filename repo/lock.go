@@ -9,8 +9,9 @@ import (
 	"syscall"
 )
 
-// lockName is the file that a daemon keeps locked. It holds the path of that
-// daemon's socket and a newline, once the daemon listens.
+// lockName is the file that a daemon keeps locked. Once that daemon
+// listens, it holds the paths of its socket and of the repository, each ended
+// by a NUL.
 const lockName = "lock"
 
 // Locked reports whether a daemon has the repository open.

@@ -105,6 +105,29 @@ func TestLockHolderAnnouncesItsSocket(t *testing.T) {
 	}
 }
 
+func TestMovedRepositoryDisownsItsDaemon(t *testing.T) {
+	dir, moved := newRepository(t), filepath.Join(t.TempDir(), "moved")
+	opened, err := Open(dir, quiet)
+	check(t, err)
+	defer func() { check(t, opened.Close()) }()
+	check(t, opened.Announce(filepath.Join(dir, "cairn.sock")))
+	check(t, opened.CheckPlace())
+
+	check(t, os.Rename(dir, moved))
+	usual, err := DefaultSocket(moved)
+	check(t, err)
+	for _, oldPath := range []string{"absent", "another repository"} {
+		if err := opened.CheckPlace(); !errors.Is(err, ErrDisplaced) {
+			t.Errorf("%s: got %v, want ErrDisplaced", oldPath, err)
+		}
+		if socket, err := SocketOf(moved); socket != usual {
+			t.Errorf("%s: got %s (%v), want %s", oldPath, socket, err, usual)
+		}
+		_, err := Create(dir)
+		check(t, err)
+	}
+}
+
 func TestProbingNeverTurnsADaemonAway(t *testing.T) {
 	dir := newRepository(t)
 	var done atomic.Bool

@@ -17,21 +17,28 @@ import (
 const MaxSocketPath = len(syscall.RawSockaddrUnix{}.Path) - 1
 
 // SocketOf returns where the repository's daemon listens or, if none does,
-// where one would by default.
+// where one would by default. A daemon whose repository has been moved does not
+// count: it is about to stop, and its old socket path may be another's by now.
 func SocketOf(dir string) (string, error) {
 	holder, err := findHolder(dir)
 	if err != nil {
 		return "", err
 	}
-	if socket, whole := strings.CutSuffix(holder.note, "\n"); whole {
-		return socket, nil
+	if paths := strings.Split(holder.note, "\x00"); len(paths) > 2 && sameFile(paths[1], dir) {
+		return paths[0], nil
 	}
 	return DefaultSocket(dir)
 }
 
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
 // Announce records the absolute path of the daemon's socket for SocketOf.
 func (r *Repository) Announce(socket string) error {
-	_, err := r.lock.WriteAt([]byte(socket+"\n"), 0)
+	_, err := r.lock.WriteAt([]byte(socket+"\x00"+r.dir+"\x00"), 0)
 	return err
 }
 

@@ -79,6 +79,13 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *server) dispatch(c *call) error {
 	defer c.working.Release()
+	// A client that connects after a move or a deletion must not be served in
+	// the moment before keepPlace notices.
+	if c.conn.started.Load() == 1 {
+		if err := s.checkPlace(); err != nil {
+			return err
+		}
+	}
 	method, target := c.request.Method, c.request.URL
 	route, segments, allowed := s.router.find(method, target)
 	switch {

@@ -61,6 +61,7 @@ type server struct {
 	router    router
 	startedAt time.Time
 	stop      context.CancelCauseFunc
+	abandon   context.CancelCauseFunc // denies the requests in flight their time to finish
 	verifies  *semaphore.Weighted
 	// working admits what a request keeps while it works: its lists of IDs,
 	// its batches. It is apart from repo.Memory because such a request goes on
@@ -71,6 +72,7 @@ type server struct {
 // Run serves the repository until ctx ends, a client asks it to stop, or it
 // has been idle for long enough. Then it finishes the requests in flight and
 // closes the repository. If another daemon has it, the error is repo.ErrLocked.
+// If it is moved or deleted, Run ends at once with repo.ErrDisplaced.
 func Run(ctx context.Context, config Config) (err error) {
 	config.StallTime = cmp.Or(config.StallTime, DefaultStallTime)
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
@@ -111,6 +113,16 @@ func (s *server) serve(ctx context.Context) error {
 	}
 	ctx, s.stop = context.WithCancelCause(ctx)
 	defer s.stop(nil)
+	inPlace, abandon := context.WithCancelCause(context.WithoutCancel(ctx))
+	s.abandon = abandon
+	kept := make(chan error, 1)
+	go func() {
+		err := s.keepPlace(inPlace, socket)
+		if err != nil {
+			s.stop(err)
+		}
+		kept <- err
+	}()
 
 	conns := newConnections(socket)
 	defer s.watch(conns)()
@@ -135,15 +147,17 @@ func (s *server) serve(ctx context.Context) error {
 
 	<-ctx.Done()
 	s.log.Info("stopping", "reason", context.Cause(ctx).Error())
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
+	grace, cancel := context.WithTimeout(inPlace, stopGrace)
 	defer cancel()
 	if err := web.Shutdown(grace); err != nil {
 		s.log.Warn("cutting off the requests still in flight", "error", errors.Join(err, web.Close()))
 	}
-	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
-		return err
+	displaced := context.Cause(inPlace)
+	abandon(nil)
+	if err = <-served; errors.Is(err, http.ErrServerClosed) {
+		err = nil
 	}
-	return nil
+	return errors.Join(displaced, <-kept, err)
 }
 
 func tuneCollector() {

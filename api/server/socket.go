@@ -13,15 +13,18 @@ import (
 	"github.com/cairn/cairn/repo"
 )
 
-// socketFile is a listener that removes its file, and no other, when closed.
+// socketFile is a listener that can replace its file if that is deleted, and
+// removes its file, and no other, when closed.
 type socketFile struct {
-	net.Listener
-	close func() error
+	path string
+
+	mu       sync.Mutex
+	listener net.Listener
+	file     os.FileInfo
+	closed   bool
 }
 
-func (s *socketFile) Close() error { return s.close() }
-
-func listenPrivately(ctx context.Context, path string) (net.Listener, error) {
+func listenPrivately(ctx context.Context, path string) (*socketFile, error) {
 	if len(path) > repo.MaxSocketPath {
 		return nil, fault.Errorf(fault.Invalid, "the socket path %q has %d bytes and the system allows %d: choose a shorter one", path, len(path), repo.MaxSocketPath)
 	}
@@ -32,16 +35,69 @@ func listenPrivately(ctx context.Context, path string) (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listen on %q: %w", path, err)
 	}
-	ours, err := os.Lstat(path)
+	file, err := os.Lstat(path)
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	return &socketFile{Listener: listener, close: sync.OnceValue(func() error {
-		if now, err := os.Lstat(path); err == nil && os.SameFile(ours, now) {
-			_ = os.Remove(path) // a stale socket harms nothing
+	return &socketFile{path: path, listener: listener, file: file}, nil
+}
+
+func (s *socketFile) current() net.Listener {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.listener
+}
+
+func (s *socketFile) Addr() net.Addr { return s.current().Addr() }
+
+func (s *socketFile) Accept() (net.Conn, error) {
+	for {
+		listener := s.current()
+		if conn, err := listener.Accept(); err == nil || listener == s.current() {
+			return conn, err
 		}
-		return listener.Close()
-	})}, nil
+	}
+}
+
+// lost reports whether the path no longer leads to this listener.
+func (s *socketFile) lost() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.closed && !s.inPlace()
+}
+
+func (s *socketFile) inPlace() bool {
+	now, err := os.Lstat(s.path)
+	return err == nil && os.SameFile(s.file, now)
+}
+
+// listenAgain makes a new file. Connections already accepted are not disturbed.
+func (s *socketFile) listenAgain(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil
+	}
+	fresh, err := listenPrivately(ctx, s.path)
+	if err != nil {
+		return err
+	}
+	old := s.listener
+	s.listener, s.file = fresh.listener, fresh.file
+	return old.Close()
+}
+
+func (s *socketFile) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil
+	}
+	s.closed = true
+	if s.inPlace() {
+		_ = os.Remove(s.path) // a stale socket harms nothing
+	}
+	return s.listener.Close()
 }
 
 // bindThenListen sets the socket's mode between the two calls that net.Listen

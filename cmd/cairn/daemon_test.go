@@ -98,25 +98,6 @@ func TestLongRepositoryPath(t *testing.T) {
 	u.expect(u.run(nil, "status", "--socket", filepath.Join(u.repo, "cairn.sock")), 2, "longer than")
 }
 
-func TestRepositoryMovedUnderItsDaemon(t *testing.T) {
-	u := newUser(t)
-	id := u.ok("add", u.write("file", []byte("text")))
-	u.check(os.Symlink(u.repo, filepath.Join(u.home, "alias")))
-	u.ok("stat", id, "--repo", "alias") // another name is no move
-
-	moved := filepath.Join(u.home, "moved")
-	u.check(os.Rename(u.repo, moved))
-	old := u.withRepo(moved)
-	u.ok("init")
-	successor := u.status().PID
-	u.expect(old.run(nil, "stat", id), 6, "was moved", "cairn stop")
-	old.ok("stop")
-	old.ok("stat", id)
-	if status := u.status(); status.PID != successor || status.Objects != 0 {
-		t.Errorf("the new repository was disturbed: %+v", status)
-	}
-}
-
 func TestServeOnAnotherSocket(t *testing.T) {
 	u := newUser(t)
 	u.check(os.RemoveAll(u.repo)) // serve creates it

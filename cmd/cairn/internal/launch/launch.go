@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -65,15 +64,12 @@ func (t Target) dialOrStart(ctx context.Context) (net.Conn, error) {
 	wait := t.waitFor("start")
 	defer wait.end()
 	for {
-		conn, moved, err := dialRepository(ctx, t.Dir)
-		if moved {
-			_ = conn.Close()
-			return nil, fmt.Errorf("%q was moved while its daemon ran: run `cairn stop` on it first", t.Dir)
-		}
+		conn, err := dialRepository(ctx, t.Dir)
 		if !nobodyListens(err) {
 			return conn, err
 		}
-		// A daemon that holds the lock without listening is starting or stopping.
+		// A daemon that holds the lock without listening is starting,
+		// stopping, or about to replace a socket that was deleted.
 		locked, err := repo.Locked(t.Dir)
 		if err != nil {
 			return nil, err
@@ -91,35 +87,15 @@ func (t Target) dialOrStart(ctx context.Context) (net.Conn, error) {
 	}
 }
 
-// dialRepository connects to the daemon that has dir open. moved means that the
-// directory was renamed under it: its socket went along, and at the path that
-// it announced there is nothing, or the daemon of another repository.
-func dialRepository(ctx context.Context, dir string) (conn net.Conn, moved bool, err error) {
+func dialRepository(ctx context.Context, dir string) (net.Conn, error) {
 	if err := requireRepository(dir); err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	announced, err := repo.SocketOf(dir)
+	socket, err := repo.SocketOf(dir)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	if inside := filepath.Join(dir, filepath.Base(announced)); !sameFile(inside, announced) {
-		conn, err := dial(ctx, inside)
-		// A moved daemon that is stopping refuses, but still announces its old path.
-		if err == nil || errors.Is(err, syscall.ECONNREFUSED) && repo.Exists(filepath.Dir(announced)) {
-			return conn, err == nil, err
-		}
-	}
-	conn, err = dial(ctx, announced)
-	return conn, false, err
-}
-
-func sameFile(a, b string) bool {
-	if a == b {
-		return true
-	}
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+	return dial(ctx, socket)
 }
 
 func dial(ctx context.Context, socket string) (net.Conn, error) {

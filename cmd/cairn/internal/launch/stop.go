@@ -17,8 +17,7 @@ func (t Target) Stop(ctx context.Context) (pid int, err error) {
 		if t.Socket != "" {
 			return dial(ctx, t.Socket)
 		}
-		conn, _, err := dialRepository(ctx, t.Dir)
-		return conn, err
+		return dialRepository(ctx, t.Dir)
 	}))
 	defer daemon.Close()
 	wait := t.waitFor("stop")
