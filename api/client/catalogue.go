@@ -102,6 +102,9 @@ func (c *Client) List(ctx context.Context, query api.ListQuery) iter.Seq2[api.Ob
 // Resolve reads an ID or a unique prefix of one, in either case. A whole ID is
 // returned without asking whether it is stored.
 func (c *Client) Resolve(ctx context.Context, name string) (codec.ID, error) {
+	if id, err := codec.ParseID(name); err == nil {
+		return id, nil
+	}
 	if name == "" || len(name) > codec.IDLength || strings.Trim(name, "0123456789abcdefABCDEF") != "" {
 		return codec.ID{}, fault.Errorf(fault.Invalid, "%.80q is not an ID or the start of one: want up to 64 hex digits", name)
 	}

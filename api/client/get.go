@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -18,15 +17,14 @@ import (
 
 // Get returns an envelope that has been checked against its ID.
 func (c *Client) Get(ctx context.Context, id codec.ID) ([]byte, error) {
-	var envelope []byte
-	err := c.do(ctx, request{method: http.MethodGet, path: "/v1/objects/" + id.String()}, func(answer *answer) (err error) {
-		envelope, err = readSized(answer, nil, answer.response.ContentLength)
-		return err
+	var body received
+	err := c.do(ctx, request{method: http.MethodGet, path: "/v1/objects/" + id.String()}, func(answer *answer) error {
+		return body.read(answer, answer.response.ContentLength)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return checked(id, envelope)
+	return body.checked(id)
 }
 
 // errInterrupted ends a fetch for a reason that must not count as a failed try.
@@ -75,44 +73,51 @@ func (c *Client) GetObjects(ctx context.Context, ids []codec.ID, visit func(i in
 // frameReader holds the last frame of a fetch.
 type frameReader struct {
 	head    [api.FrameHeadSize]byte
-	payload []byte
+	payload received
 }
 
-func (f *frameReader) next(r io.Reader) (err error) {
+func (f *frameReader) next(r io.Reader) error {
 	if _, err := io.ReadFull(r, f.head[:]); err != nil {
 		return fmt.Errorf("read fetched objects: %w", err)
 	}
 	if f.head[0] != api.FrameEnvelope && f.head[0] != api.FrameProblem {
 		return fmt.Errorf("the daemon sent a frame of unknown kind %#x", f.head[0])
 	}
-	f.payload, err = readSized(r, f.payload, int64(binary.BigEndian.Uint32(f.head[1:])))
-	return err
+	return f.payload.read(r, int64(binary.BigEndian.Uint32(f.head[1:])))
 }
 
 func (f *frameReader) object(id codec.ID) ([]byte, error) {
 	if f.head[0] == api.FrameEnvelope {
-		return checked(id, f.payload)
+		return f.payload.checked(id)
 	}
 	problem := new(api.Problem)
-	if err := json.Unmarshal(f.payload, problem); err != nil {
+	if err := json.Unmarshal(f.payload.bytes, problem); err != nil {
 		return nil, fault.Errorf(fault.Corrupt, "object %s: read the daemon's error: %w", id, err)
 	}
 	return nil, problem
 }
 
-// readSized reads size bytes, into buffer if they fit.
-func readSized(r io.Reader, buffer []byte, size int64) ([]byte, error) {
-	if size < 0 || size > codec.MaxSize {
-		return nil, fmt.Errorf("the daemon declared an object of %d bytes", size)
-	}
-	buffer = slices.Grow(buffer[:0], int(size))[:size]
-	_, err := io.ReadFull(r, buffer)
-	return buffer, err
+// received is bytes from the daemon, with their hash. Its buffer is reused.
+type received struct {
+	bytes []byte
+	sum   codec.ID
 }
 
-func checked(id codec.ID, envelope []byte) ([]byte, error) {
-	if sum := codec.Sum(envelope); sum != id {
-		return nil, fault.Errorf(fault.Corrupt, "object %s arrived damaged: its bytes hash to %s", id, sum)
+func (b *received) read(r io.Reader, size int64) (err error) {
+	if size < 0 || size > codec.MaxSize {
+		return fmt.Errorf("the daemon declared an object of %d bytes", size)
 	}
-	return envelope, nil
+	if b.bytes == nil || int64(cap(b.bytes)) < size {
+		b.bytes = make([]byte, size)
+	}
+	b.bytes = b.bytes[:size]
+	b.sum, err = codec.ReadAndSum(r, b.bytes)
+	return err
+}
+
+func (b *received) checked(id codec.ID) ([]byte, error) {
+	if b.sum != id {
+		return nil, fault.Errorf(fault.Corrupt, "object %s arrived damaged: its bytes hash to %s", id, b.sum)
+	}
+	return b.bytes, nil
 }

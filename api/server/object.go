@@ -51,11 +51,7 @@ func (s *server) putObject(c *call) error {
 func (s *server) storeBody(c *call, id codec.ID, pin bool) (created bool, err error) {
 	var grant store.Grant
 	defer grant.Release()
-	envelope, err := c.readBody(bodyRule{"an object", codec.MaxSize, s.repo.Memory(), 1}, &grant)
-	if err != nil {
-		return false, err
-	}
-	object, err := codec.Parse(envelope)
+	object, err := s.readObject(c, &grant)
 	if err != nil {
 		return false, err
 	}
@@ -63,6 +59,27 @@ func (s *server) storeBody(c *call, id codec.ID, pin bool) (created bool, err er
 		return false, fault.Errorf(fault.Invalid, "the body's ID is %s, but the path says %s", object.ID, id)
 	}
 	return s.storeOne(c.ctx, object, pin)
+}
+
+// readObject hashes a large body of known length while it arrives.
+func (s *server) readObject(c *call, grant *store.Grant) (object codec.Object, err error) {
+	size := c.request.ContentLength
+	if size <= store.FreeSize || size > codec.MaxSize {
+		envelope, err := c.readBody(bodyRule{"an object", codec.MaxSize, s.repo.Memory(), 1}, grant)
+		if err != nil {
+			return object, err
+		}
+		return codec.Parse(envelope)
+	}
+	if *grant, err = s.repo.Memory().Admit(c.ctx, int(size)); err != nil {
+		return object, err
+	}
+	envelope := make([]byte, size)
+	id, err := codec.ReadAndSum(c, envelope)
+	if err != nil {
+		return object, err
+	}
+	return codec.Inspect(id, envelope)
 }
 
 func (s *server) storeOne(ctx context.Context, object codec.Object, pin bool) (created bool, err error) {

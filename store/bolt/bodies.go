@@ -34,15 +34,9 @@ func (b *bodies) knownDamaged(location journal.Location) bool {
 	return known
 }
 
-// read returns an object's checked envelope, in buffer if it fits. A body that
-// is not yet written is found in batch, which may be nil.
-func (b *bodies) read(id codec.ID, o object, batch *journal.Batch, buffer []byte) ([]byte, error) {
-	stored := b.journal.Reader(o.location)
-	if batch != nil {
-		if pending, found := batch.Find(o.location); found {
-			stored = io.NewSectionReader(bytes.NewReader(pending), 0, int64(len(pending)))
-		}
-	}
+// read returns the checked envelope in an object's stored bytes, in buffer if
+// it fits.
+func (b *bodies) read(id codec.ID, o object, stored *io.SectionReader, buffer []byte) ([]byte, error) {
 	if o.size > codec.MaxSize {
 		return nil, b.failure(id, o, errWrongBytes)
 	}
@@ -50,8 +44,8 @@ func (b *bodies) read(id codec.ID, o object, batch *journal.Batch, buffer []byte
 		buffer = make([]byte, o.size+decodeSlack)
 	}
 	envelope := buffer[:o.size]
-	err := expand(stored, envelope)
-	if err == nil && codec.Sum(envelope) != id {
+	sum, err := expand(stored, envelope)
+	if err == nil && sum != id {
 		err = errWrongBytes
 	}
 	if err != nil {
@@ -60,25 +54,23 @@ func (b *bodies) read(id codec.ID, o object, batch *journal.Batch, buffer []byte
 	return envelope, nil
 }
 
-// expand fills envelope from a stored body.
-func expand(stored *io.SectionReader, envelope []byte) error {
+// expand fills envelope from a stored body, and returns its hash.
+func expand(stored *io.SectionReader, envelope []byte) (sum codec.ID, err error) {
 	if stored.Size() >= int64(len(envelope)) || stored.Size() > chunkSize {
-		return stream(stored, len(envelope), func(plain io.Reader) error {
-			_, err := io.ReadFull(plain, envelope)
+		err = stream(stored, len(envelope), func(plain io.Reader) (err error) {
+			sum, err = codec.ReadAndSum(plain, envelope)
 			return err
 		})
+		return sum, err
 	}
 	buffer := chunkBuffers.Get().(*chunkBuffer)
 	defer chunkBuffers.Put(buffer)
 	compressed := buffer[:stored.Size()]
 	if _, err := io.ReadFull(stored, compressed); err != nil {
-		return err
+		return sum, err
 	}
 	plain, err := zstdDecoder().DecodeAll(compressed, envelope[:0])
-	if err == nil && len(plain) != len(envelope) {
-		return errWrongBytes
-	}
-	return err
+	return codec.Sum(plain), err
 }
 
 // stream hands use the plain bytes of a body, without holding them all.

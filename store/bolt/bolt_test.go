@@ -56,7 +56,8 @@ func open(t testing.TB, dir string, options Options) *Repository {
 // kill ends a repository opened with noUpkeep as the death of its process would.
 func kill(r *Repository) {
 	r.calls.close()
-	_ = r.catalogue.db.Close()
+	r.journal = nil
+	_ = r.closeFiles()
 }
 
 // work makes n transactions, in the repository and in the model.

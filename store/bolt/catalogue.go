@@ -33,8 +33,7 @@ var (
 // catalogue is cairn.db: one bucket in which every value ends in a checksum of
 // its key and itself, since bbolt has none on its data pages.
 type catalogue struct {
-	db   *bbolt.DB
-	path string
+	db *bbolt.DB
 }
 
 func catalogueDamage(cause string) error {
@@ -74,16 +73,16 @@ func openCatalogue(path string) (c *catalogue, err error) {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
 	db.AllocSize = growthStep
-	return &catalogue{db: db, path: path}, nil
+	return &catalogue{db: db}, nil
 }
 
 // createCatalogue makes a catalogue that appears whole or not at all.
-func createCatalogue(path string, start checkpoint) error {
-	temporary := path + ".new"
-	if err := os.Remove(temporary); err != nil && !errors.Is(err, os.ErrNotExist) {
+func createCatalogue(dir journal.Dir, start checkpoint) error {
+	const temporary = catalogueName + ".new"
+	if err := dir.Remove(temporary); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	c, err := openCatalogue(temporary)
+	c, err := openCatalogue(filepath.Join(dir.Name(), temporary))
 	if err != nil {
 		return err
 	}
@@ -97,10 +96,10 @@ func createCatalogue(path string, start checkpoint) error {
 	if err := errors.Join(err, c.db.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(temporary, path); err != nil {
+	if err := dir.Rename(temporary, catalogueName); err != nil {
 		return err
 	}
-	return journal.Dir(filepath.Dir(path)).Sync()
+	return dir.Sync()
 }
 
 // write commits items in one bbolt transaction.

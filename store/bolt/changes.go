@@ -151,7 +151,7 @@ func (e *editor) links(id codec.ID, o object) ([]codec.ID, error) {
 	if o.links == 0 {
 		return nil, nil
 	}
-	envelope, err := e.bodies.read(id, o, e.batch, nil)
+	envelope, err := e.envelope(id, o)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"slices"
 	"sync"
@@ -13,7 +14,7 @@ import (
 )
 
 // locateBatch is how many objects are looked up in one snapshot.
-const locateBatch = 1024
+const locateBatch = 8192
 
 // located is what a snapshot said of an ID.
 type located struct {
@@ -29,12 +30,24 @@ func (r *Repository) locate(ids []codec.ID) (_ []located, epoch uint64, err erro
 	}
 	defer s.catalogue.close()
 	all := make([]located, len(ids))
-	for i, id := range ids {
-		if all[i].object, all[i].found, err = s.object(id); err != nil {
+	for _, entry := range inKeyOrder(ids) {
+		i := uint32(entry)
+		if all[i].object, all[i].found, err = s.object(ids[i]); err != nil {
 			return nil, 0, err
 		}
 	}
 	return all, s.epoch, nil
+}
+
+// inKeyOrder returns the indexes of ids, each in the low half of a number, in
+// an order in which each search finds the pages of the last in the cache.
+func inKeyOrder(ids []codec.ID) []uint64 {
+	order := make([]uint64, len(ids))
+	for i, id := range ids {
+		order[i] = uint64(binary.BigEndian.Uint32(id[:]))<<32 | uint64(i)
+	}
+	slices.Sort(order)
+	return order
 }
 
 type smallBuffer = [store.FreeSize + decodeSlack]byte
@@ -49,8 +62,11 @@ func (r *Repository) GetObjects(ctx context.Context, ids []codec.ID, visit func(
 	defer r.calls.leave()
 	buffer := smallBuffers.Get().(*smallBuffer)
 	defer smallBuffers.Put(buffer)
+	ahead := window{journal: r.journal}
+	defer ahead.release()
 
-	get := func(i int, at located) error {
+	get := func(i int, places []located) error {
+		at := places[0]
 		if !at.found {
 			return visit(i, nil, notStored(ids[i]))
 		}
@@ -59,7 +75,7 @@ func (r *Repository) GetObjects(ctx context.Context, ids []codec.ID, visit func(
 			return err
 		}
 		defer grant.Release()
-		envelope, err := r.bodies.read(ids[i], at.object, nil, buffer[:])
+		envelope, err := r.bodies.read(ids[i], at.object, ahead.source(places), buffer[:])
 		if err != nil && !errors.Is(err, fault.Corrupt) {
 			return err
 		}
@@ -74,8 +90,8 @@ func (r *Repository) GetObjects(ctx context.Context, ids []codec.ID, visit func(
 		if err != nil {
 			return err
 		}
-		for _, at := range places {
-			if err := get(done, at); err != nil {
+		for i := range places {
+			if err := get(done, places[i:]); err != nil {
 				return err
 			}
 			done++

@@ -15,6 +15,7 @@ import (
 
 	bolterrors "go.etcd.io/bbolt/errors"
 
+	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/store/journal"
 )
@@ -60,18 +61,27 @@ func Create(dir string) error {
 	}
 	var id store.RepositoryID
 	rand.Read(id[:])
+	root, err := journal.OpenDir(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
 	// The journal appears whole, since one without a segment is damage.
-	temporary := filepath.Join(dir, Unfinished[0])
-	if err := os.MkdirAll(temporary, 0o700); err != nil {
+	if err := root.MkdirAll(Unfinished[0], 0o700); err != nil {
 		return err
 	}
-	if err := journal.Create(journal.Dir(temporary), id); err != nil {
+	segments, err := journal.OpenDir(filepath.Join(dir, Unfinished[0]))
+	if err != nil {
 		return err
 	}
-	if err := os.Rename(temporary, filepath.Join(dir, journalName)); err != nil {
+	defer segments.Close()
+	if err := journal.Create(segments, id); err != nil {
 		return err
 	}
-	return createCatalogue(filepath.Join(dir, catalogueName), checkpoint{layout: catalogueLayout, repository: id})
+	if err := root.Rename(Unfinished[0], journalName); err != nil {
+		return err
+	}
+	return createCatalogue(root, checkpoint{layout: catalogueLayout, repository: id})
 }
 
 // Open opens the repository in dir and replays what its catalogue lacks. It
@@ -84,16 +94,8 @@ func Open(dir string, options Options) (*Repository, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	if options.fs == nil {
-		options.fs = journal.Dir(filepath.Join(dir, journalName))
-	}
-	j, err := journal.Open(options.fs, journal.Options{SegmentSize: options.segmentSize, Logger: options.Logger})
-	if err != nil {
-		return nil, err
-	}
 	r := &Repository{
-		dir: dir, options: options, log: options.Logger, journal: j,
-		bodies:           &bodies{journal: j, log: options.Logger},
+		dir: dir, options: options, log: options.Logger,
 		memory:           store.NewBudget(),
 		written:          make(chan struct{}, 1),
 		checkpointWanted: make(chan struct{}, 1),
@@ -101,15 +103,11 @@ func Open(dir string, options Options) (*Repository, error) {
 	}
 	r.queue = store.NewQueue(r.beginGroup)
 	r.tailRoom.L = &r.writer
-
-	if err = r.attachCatalogue(); err == nil {
-		if err = r.replay(); err != nil {
-			_ = r.catalogue.db.Close()
+	for _, step := range []func() error{r.openJournal, r.attachCatalogue, r.replay} {
+		if err := step(); err != nil {
+			_ = r.closeFiles()
+			return nil, err
 		}
-	}
-	if err != nil {
-		_ = j.Close()
-		return nil, err
 	}
 	if !options.noUpkeep {
 		r.upkeep.Go(r.runCheckpoints)
@@ -117,6 +115,41 @@ func Open(dir string, options Options) (*Repository, error) {
 		signal(r.written)
 	}
 	return r, nil
+}
+
+func (r *Repository) openJournal() (err error) {
+	if r.root, err = journal.OpenDir(r.dir); err != nil {
+		return err
+	}
+	files := r.options.fs
+	if files == nil {
+		r.segments, err = journal.OpenDir(filepath.Join(r.dir, journalName))
+		if errors.Is(err, fs.ErrNotExist) {
+			return fault.Errorf(fault.Corrupt, "the repository's journal is missing: %w", err)
+		} else if err != nil {
+			return err
+		}
+		files = r.segments
+	}
+	r.journal, err = journal.Open(files, journal.Options{SegmentSize: r.options.segmentSize, Logger: r.log})
+	r.bodies = &bodies{journal: r.journal, log: r.log}
+	return err
+}
+
+// closeFiles closes as much as has been opened.
+func (r *Repository) closeFiles() (err error) {
+	if r.journal != nil {
+		err = r.journal.Close()
+	}
+	if r.catalogue != nil {
+		err = errors.Join(err, r.catalogue.db.Close())
+	}
+	for _, dir := range []journal.Dir{r.segments, r.root} {
+		if dir.Root != nil {
+			err = errors.Join(err, dir.Close())
+		}
+	}
+	return err
 }
 
 // unfit says why a catalogue cannot serve this journal.
@@ -133,7 +166,7 @@ func (r *Repository) attachCatalogue() error {
 	if err := r.setCatalogueAside(reason.error); err != nil {
 		return err
 	}
-	if err := createCatalogue(path, checkpoint{layout: catalogueLayout, repository: r.ID()}); err != nil {
+	if err := createCatalogue(r.root, checkpoint{layout: catalogueLayout, repository: r.ID()}); err != nil {
 		return fmt.Errorf("rebuilding %s: %w", catalogueName, err)
 	}
 	return r.tryCatalogue(path)
@@ -196,14 +229,13 @@ func (r *Repository) checkFit(c checkpoint) error {
 // setCatalogueAside keeps cairn.db, if there is one, under another name.
 func (r *Repository) setCatalogueAside(reason error) error {
 	aside := fmt.Sprintf("%s.aside-%d", catalogueName, time.Now().UnixNano())
-	dir := journal.Dir(r.dir)
-	if err := dir.Rename(catalogueName, aside); errors.Is(err, fs.ErrNotExist) {
+	if err := r.root.Rename(catalogueName, aside); errors.Is(err, fs.ErrNotExist) {
 		aside = ""
 	} else if err != nil {
 		return err
 	}
 	r.log.Warn(catalogueName+" will be rebuilt from the journal", "reason", reason, "kept_as", aside)
-	return dir.Sync()
+	return r.root.Sync()
 }
 
 // replay brings the state from the last checkpoint to the end of the journal.

@@ -13,8 +13,6 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 
@@ -28,6 +26,8 @@ const Format = journal.Format
 // Repository is a store.Repository in a directory.
 type Repository struct {
 	dir       string
+	root      journal.Dir
+	segments  journal.Dir
 	options   Options
 	log       *slog.Logger
 	journal   *journal.Journal
@@ -149,7 +149,7 @@ func (r *Repository) Stats(ctx context.Context) (store.Stats, error) {
 	if text := r.writeError.Load(); text != nil {
 		stats.WriteError = *text
 	}
-	segments, err := os.ReadDir(filepath.Join(r.dir, journalName))
+	segments, err := fs.ReadDir(r.root.FS(), journalName)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return stats, err
 	}
@@ -159,7 +159,7 @@ func (r *Repository) Stats(ctx context.Context) (store.Stats, error) {
 			stats.DiskBytes += uint64(info.Size())
 		}
 	}
-	if info, err := os.Stat(r.catalogue.path); err == nil {
+	if info, err := r.root.Stat(catalogueName); err == nil {
 		stats.DiskBytes += uint64(info.Size())
 	}
 	return stats, nil
@@ -173,10 +173,10 @@ func (r *Repository) Close() error {
 	}
 	close(r.stopUpkeep)
 	r.upkeep.Wait()
-	journalErr := r.journal.Close()
+	sealErr := r.journal.Seal() // first, since the checkpoint may be long
 	err := r.checkpoint()
 	if err == nil {
 		err = r.checkpoint() // the first may have finished one that had failed
 	}
-	return errors.Join(journalErr, err, r.catalogue.db.Close())
+	return errors.Join(sealErr, err, r.closeFiles())
 }

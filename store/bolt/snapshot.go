@@ -48,7 +48,16 @@ func (s *snapshot) Get(id codec.ID) ([]byte, error) {
 	if !found {
 		return nil, notStored(id)
 	}
-	return s.bodies.read(id, o, s.batch, nil)
+	return s.envelope(id, o)
+}
+
+func (s *snapshot) envelope(id codec.ID, o object) ([]byte, error) {
+	if s.batch != nil {
+		if pending, found := s.batch.Find(o.location); found {
+			return s.bodies.read(id, o, sectionOf(pending), nil)
+		}
+	}
+	return s.bodies.read(id, o, s.bodies.journal.Reader(o.location), nil)
 }
 
 // listing iterates over a range of keys. convert may pass over an entry.

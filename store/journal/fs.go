@@ -3,7 +3,6 @@ package journal
 import (
 	"io"
 	"os"
-	"path/filepath"
 )
 
 // FS is the journal's directory. All its file access goes through here, so
@@ -38,14 +37,19 @@ const (
 	Replace   = Mode(os.O_RDWR | os.O_CREATE | os.O_TRUNC)
 )
 
-// Dir is the FS of a directory on disk.
-type Dir string
+// Dir is the FS of a directory on disk. It keeps to that directory even if it
+// is moved and another takes its path.
+type Dir struct{ *os.Root }
 
-func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
+// OpenDir opens a directory, which the caller closes.
+func OpenDir(path string) (Dir, error) {
+	root, err := os.OpenRoot(path)
+	return Dir{root}, err
+}
 
 // List returns the names in the directory.
 func (d Dir) List() ([]string, error) {
-	dir, err := os.Open(string(d))
+	dir, err := d.Root.Open(".")
 	if err != nil {
 		return nil, err
 	}
@@ -55,22 +59,16 @@ func (d Dir) List() ([]string, error) {
 
 // Open opens a file. One that it creates is private to its owner.
 func (d Dir) Open(name string, mode Mode) (File, error) {
-	file, err := os.OpenFile(d.path(name), int(mode), 0o600)
+	file, err := d.OpenFile(name, int(mode), 0o600)
 	if err != nil {
 		return nil, err
 	}
 	return diskFile{file}, nil
 }
 
-// Rename gives a file another name, replacing any file of that name.
-func (d Dir) Rename(from, to string) error { return os.Rename(d.path(from), d.path(to)) }
-
-// Remove deletes a file.
-func (d Dir) Remove(name string) error { return os.Remove(d.path(name)) }
-
 // Sync makes the directory's names durable.
 func (d Dir) Sync() error {
-	dir, err := os.Open(string(d))
+	dir, err := d.Root.Open(".")
 	if err != nil {
 		return err
 	}

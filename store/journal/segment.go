@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"io/fs"
 
 	"github.com/cairn/cairn/codec/fault"
 )
@@ -70,7 +69,7 @@ func missingSegment(number uint32) error {
 // listSegments returns the highest generation of each segment.
 func listSegments(dir FS) ([]uint32, error) {
 	names, err := dir.List()
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		return nil, err
 	}
 	found := map[uint32]uint32{}
