@@ -44,11 +44,18 @@ func checkEmpty(dir string) error {
 		return err
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); name != lockName && name != "lost+found" && !slices.Contains(bolt.Unfinished, name) {
+		if name := entry.Name(); !isBlankLock(entry) && name != "lost+found" && !slices.Contains(bolt.Unfinished, name) {
 			return fault.Errorf(fault.Invalid, "%q holds other files (%q) and is not a repository: choose a new or empty directory", dir, entry.Name())
 		}
 	}
 	return nil
+}
+
+// isBlankLock tells Create's own lock from a user's file of that name, which
+// taking the lock would empty.
+func isBlankLock(entry os.DirEntry) bool {
+	info, err := entry.Info()
+	return err == nil && entry.Name() == lockName && info.Mode().IsRegular() && info.Size() == 0
 }
 
 // makeDurableDir is os.MkdirAll, with each new name synced to its parent.

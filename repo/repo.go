@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/store/bolt"
@@ -26,12 +25,10 @@ var (
 // Repository is an open repository. It holds the lock until it is closed.
 type Repository struct {
 	store.Repository
-	dir  string // absolute
-	lock *os.File
+	dir       string // absolute
+	lock      *os.File
+	landmarks []landmark
 }
-
-// Exists reports whether dir holds a repository, even a damaged one.
-func Exists(dir string) bool { return bolt.Exists(dir) }
 
 // Open takes the lock and opens the repository in dir. It creates nothing
 // where there is none.
@@ -54,21 +51,11 @@ func Open(dir string, logger *slog.Logger) (*Repository, error) {
 	if err != nil {
 		return nil, errors.Join(err, unlock(lock))
 	}
-	return &Repository{Repository: backend, dir: dir, lock: lock}, nil
-}
-
-// CheckPlace returns ErrDisplaced once the path that was opened no longer leads
-// to the lock that is held, so that another daemon could start there. A path
-// that merely cannot be examined proves nothing, and passes.
-func (r *Repository) CheckPlace() error {
-	path := filepath.Join(r.dir, lockName)
-	held, errHeld := r.lock.Stat()
-	found, err := os.Stat(path)
-	gone := errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-	if gone || err == nil && errHeld == nil && !os.SameFile(held, found) {
-		return fmt.Errorf("%w: %q is gone or replaced", ErrDisplaced, path)
+	r := &Repository{Repository: backend, dir: dir, lock: lock}
+	if r.landmarks, err = findLandmarks(dir); err != nil {
+		return nil, errors.Join(err, r.Close())
 	}
-	return nil
+	return r, nil
 }
 
 // Close closes the store, and only then gives up the lock.

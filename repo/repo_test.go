@@ -51,14 +51,45 @@ func TestTwentyCreatesMakeOnePrivateRepository(t *testing.T) {
 	}
 }
 
-func TestCreateLeavesOtherFilesAlone(t *testing.T) {
-	dir := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(dir, "notes"), nil, 0o600))
-	if _, err := Create(dir); !errors.Is(err, fault.Invalid) {
-		t.Fatalf("got %v, want invalid", err)
+func TestOtherFilesAreLeftAlone(t *testing.T) {
+	for _, name := range []string{"notes", "lock", "journal", "journal/monday.txt"} {
+		dir := t.TempDir()
+		path := filepath.Join(dir, name)
+		check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		check(t, os.WriteFile(path, []byte("mine"), 0o600))
+		if _, err := Create(dir); !errors.Is(err, fault.Invalid) {
+			t.Errorf("%s: Create gave %v, want invalid", name, err)
+		}
+		if _, err := Open(dir, quiet); !errors.Is(err, ErrNoRepository) {
+			t.Errorf("%s: Open gave %v, want ErrNoRepository", name, err)
+		}
+		entries, _ := os.ReadDir(dir)
+		if content, _ := os.ReadFile(path); len(entries) != 1 || string(content) != "mine" {
+			t.Errorf("%s now holds %q, in %v", name, content, entries)
+		}
 	}
-	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
-		t.Fatalf("the directory now holds %v", entries)
+}
+
+func TestEitherHalfIsStillARepository(t *testing.T) {
+	for _, name := range []string{catalogueName, journalName} {
+		dir := newRepository(t)
+		check(t, os.Rename(filepath.Join(dir, name), filepath.Join(dir, "aside")))
+		if !Exists(dir) {
+			t.Errorf("no repository without %s", name)
+		}
+	}
+}
+
+func TestDeletedLockOrJournalIsNoticed(t *testing.T) {
+	for _, name := range []string{lockName, journalName} {
+		dir := newRepository(t)
+		opened, err := Open(dir, quiet)
+		check(t, err)
+		check(t, os.RemoveAll(filepath.Join(dir, name)))
+		if err := opened.CheckPlace(); !errors.Is(err, ErrDisplaced) {
+			t.Errorf("without %s: got %v, want ErrDisplaced", name, err)
+		}
+		check(t, opened.Close())
 	}
 }
 

@@ -79,13 +79,6 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *server) dispatch(c *call) error {
 	defer c.working.Release()
-	// A client that connects after a move or a deletion must not be served in
-	// the moment before keepPlace notices.
-	if c.conn.started.Load() == 1 {
-		if err := s.checkPlace(); err != nil {
-			return err
-		}
-	}
 	method, target := c.request.Method, c.request.URL
 	route, segments, allowed := s.router.find(method, target)
 	switch {
@@ -100,6 +93,13 @@ func (s *server) dispatch(c *call) error {
 		return fault.Errorf(fault.Denied, "only the daemon's owner may call %s %s", route.method, route.pattern)
 	case route.method == http.MethodGet && !c.bodyEnded:
 		return fault.Errorf(fault.Invalid, "%s takes no body", method)
+	}
+	// A client that connects after a move or a deletion must not be served in
+	// the moment before keepPlace notices.
+	if c.conn.started.Load() == 1 {
+		if err := s.checkPlace(); err != nil {
+			return err
+		}
 	}
 	c.route, c.segments = route, segments
 	if err := c.parseQuery(); err != nil {
