@@ -71,7 +71,7 @@ paths:
       parameters:
         - {name: type, in: query, schema: {type: string}}
         - {name: prefix, in: query, description: The start of the ID, schema: {type: string, pattern: "^[0-9a-fA-F]{0,64}$"}}
-        - {name: pinned, in: query, description: "If true, only pinned objects", schema: {type: boolean, default: false}}
+        - {name: pinned, in: query, description: "Only pinned objects, or only unpinned ones; both if left out", schema: {type: boolean}}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/after"
       responses:

@@ -107,10 +107,13 @@ func (s *server) listObjects(c *call) error {
 	err = s.repo.View(c.ctx, func(snapshot store.Snapshot) (err error) {
 		selected := func(yield func(api.ObjectInfo, error) bool) {
 			for info, err := range snapshot.Objects(selection.query) {
-				if err == nil && selection.after != nil && info.ID == *selection.after {
+				if err == nil && info.ID.Compare(selection.last) > 0 {
+					return
+				}
+				if err == nil && selection.leavesOut(info) {
 					continue
 				}
-				if err == nil && info.ID.Compare(selection.last) > 0 || !yield(api.ObjectInfo(info), err) {
+				if !yield(api.ObjectInfo(info), err) {
 					return
 				}
 			}
@@ -126,9 +129,14 @@ func (s *server) listObjects(c *call) error {
 
 // listing is a query of the store that ends at last and leaves out after.
 type listing struct {
-	query store.Query
-	last  codec.ID
-	after *codec.ID
+	query    store.Query
+	last     codec.ID
+	after    *codec.ID
+	unpinned bool
+}
+
+func (l listing) leavesOut(info store.Info) bool {
+	return l.after != nil && info.ID == *l.after || l.unpinned && info.Pinned
 }
 
 func parseListing(c *call) (l listing, err error) {
@@ -136,6 +144,7 @@ func parseListing(c *call) (l listing, err error) {
 	if l.query.Pinned, err = c.flag("pinned", false); err != nil {
 		return l, err
 	}
+	l.unpinned = c.query.Has("pinned") && !l.query.Pinned
 	prefix := strings.ToLower(c.query.Get("prefix"))
 	rest := max(0, codec.IDLength-len(prefix))
 	if l.query.From, err = codec.ParseID(prefix + strings.Repeat("0", rest)); err != nil {

@@ -58,6 +58,30 @@ func TestVectors(t *testing.T) {
 	}
 }
 
+func TestListByPin(t *testing.T) {
+	d, pinned, loose := start(t), artifact(t, []byte("pinned")), artifact(t, []byte("loose"))
+	ask(t, d, "POST /v1/objects", pinned.Bytes).is(t, 200)
+	ask(t, d, "POST /v1/objects?pin=false", loose.Bytes).is(t, 200)
+	for query, want := range map[string]codec.ID{"pinned=true": pinned.ID, "pinned=false": loose.ID} {
+		got := decoded[api.Objects](t, ask(t, d, "GET /v1/objects?"+query, nil).is(t, 200)).Objects
+		if len(got) != 1 || got[0].ID != want {
+			t.Errorf("%s: got %+v, want only %s", query, got, want)
+		}
+	}
+}
+
+func TestJSONFilesWithByteOrderMarks(t *testing.T) {
+	d, view := start(t), `{"type":"note","version":1,"data":{}}`+"\r\n"
+	body := view + "\uFEFF" + view // as two files joined would be
+	for _, body := range []string{body, "\uFEFF" + body} {
+		ids := decoded[api.IDs](t, ask(t, d, "POST /v1/objects", []byte(body), "Content-Type: application/json").is(t, 200)).IDs
+		if len(ids) != 2 || ids[0] != ids[1] {
+			t.Errorf("%q gave %v", body, ids)
+		}
+	}
+	expectCount(t, d, 1)
+}
+
 func TestBadRequests(t *testing.T) {
 	d, object := start(t), artifact(t, []byte("x"))
 	absent := strings.Repeat("0", 64)
