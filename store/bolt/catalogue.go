@@ -1,7 +1,6 @@
 package bolt
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -30,10 +29,11 @@ var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 )
 
-// catalogue is cairn.db: one bucket in which every value ends in a checksum of
-// its key and itself, since bbolt has none on its data pages.
+// catalogue is cairn.db: one bucket of entries with checksums of their own,
+// since bbolt has none on its data pages.
 type catalogue struct {
-	db *bbolt.DB
+	db   *bbolt.DB
+	file *os.File
 }
 
 func catalogueDamage(cause string) error {
@@ -73,7 +73,12 @@ func openCatalogue(path string) (c *catalogue, err error) {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
 	db.AllocSize = growthStep
-	return &catalogue{db: db}, nil
+	return &catalogue{db: db, file: file}, nil
+}
+
+func (c *catalogue) checkPages() (err error) {
+	defer guard(&err, debug.SetPanicOnFault(true))
+	return c.db.View(func(tx *bbolt.Tx) error { return checkPages(tx, c.file) })
 }
 
 // createCatalogue makes a catalogue that appears whole or not at all.
@@ -86,12 +91,8 @@ func createCatalogue(dir journal.Dir, start checkpoint) error {
 	if err != nil {
 		return err
 	}
-	err = c.db.Update(func(tx *bbolt.Tx) error {
-		_, err := tx.CreateBucket(bucketName)
-		return err
-	})
-	if err == nil {
-		err = c.write([]item{newItem(firstKey, nil), start.item(), newItem(lastKey, nil)})
+	if err = c.initialise(); err == nil {
+		err = c.write([]item{start.item()})
 	}
 	if err := errors.Join(err, c.db.Close()); err != nil {
 		return err
@@ -100,125 +101,4 @@ func createCatalogue(dir journal.Dir, start checkpoint) error {
 		return err
 	}
 	return dir.Sync()
-}
-
-// write commits items in one bbolt transaction.
-func (c *catalogue) write(items []item) (err error) {
-	defer guard(&err, debug.SetPanicOnFault(true))
-	size := 0
-	for _, it := range items {
-		size += len(it.data) + crc32.Size
-	}
-	arena := make([]byte, 0, size) // bbolt keeps the values until it commits
-	return c.db.Update(func(tx *bbolt.Tx) error {
-		bucket := tx.Bucket(bucketName)
-		bucket.FillPercent = pageFill
-		for _, it := range items {
-			start := len(arena)
-			arena = append(arena, it.data...)
-			arena = binary.LittleEndian.AppendUint32(arena, crc32.Checksum(arena[start:], castagnoli))
-			key, value := arena[start:][:it.keySize], arena[start:][it.keySize:]
-			var err error
-			if it.deleted {
-				err = bucket.Delete(key)
-			} else {
-				err = bucket.Put(key, value)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// catalogueView is a read transaction.
-type catalogueView struct {
-	tx *bbolt.Tx
-	// lookups serves every get; scans have cursors of their own.
-	lookups *bbolt.Cursor
-	key     []byte
-}
-
-func (c *catalogue) view() (*catalogueView, error) {
-	tx, err := c.db.Begin(false)
-	if err != nil {
-		return nil, fault.Errorf(fault.Unavailable, "reading %s: %w", catalogueName, err)
-	}
-	return &catalogueView{tx: tx}, nil
-}
-
-func (v *catalogueView) close() { _ = v.tx.Rollback() }
-
-func (v *catalogueView) newCursor() (*bbolt.Cursor, error) {
-	bucket := v.tx.Bucket(bucketName)
-	if bucket == nil {
-		return nil, catalogueDamage("its bucket is missing")
-	}
-	return bucket.Cursor(), nil
-}
-
-func intact(key, value []byte) bool {
-	n := len(value) - crc32.Size
-	return n >= 0 && crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, value[:n]) == binary.LittleEndian.Uint32(value[n:])
-}
-
-// seek returns the first entry at or above key. If that is not key itself, it
-// checks that the entries on both sides are intact and in order, since key may
-// be one of them with a flipped bit, and leaves the cursor on the lower one.
-func (v *catalogueView) seek(cursor *bbolt.Cursor, key string) (found, value []byte, err error) {
-	v.key = append(v.key[:0], key...)
-	found, value = cursor.Seek(v.key)
-	if !intact(found, value) || string(found) < key {
-		return nil, nil, catalogueDamage("an entry fails its checksum or is out of order")
-	}
-	if string(found) != key {
-		if below, value := cursor.Prev(); !intact(below, value) || string(below) >= key {
-			return nil, nil, catalogueDamage("a neighbouring entry fails its checksum or is out of order")
-		}
-	}
-	return found, value[:len(value)-crc32.Size], nil
-}
-
-func (v *catalogueView) get(key string) (_ string, _ bool, err error) {
-	defer guard(&err, debug.SetPanicOnFault(true))
-	if v.lookups == nil {
-		if v.lookups, err = v.newCursor(); err != nil {
-			return "", false, err
-		}
-	}
-	found, value, err := v.seek(v.lookups, key)
-	if err != nil || string(found) != key {
-		return "", false, err
-	}
-	return string(value), true, nil
-}
-
-// catalogueCursor walks the catalogue. It must not be moved past lastKey.
-type catalogueCursor struct {
-	cursor     *bbolt.Cursor
-	key, value string
-}
-
-func (v *catalogueView) scan(from string) (c catalogueCursor, err error) {
-	defer guard(&err, debug.SetPanicOnFault(true))
-	if c.cursor, err = v.newCursor(); err != nil {
-		return c, err
-	}
-	key, value, err := v.seek(c.cursor, from)
-	c.key, c.value = string(key), string(value)
-	if err == nil && c.key != from {
-		c.cursor.Next()
-	}
-	return c, err
-}
-
-func (c *catalogueCursor) next() (err error) {
-	defer guard(&err, debug.SetPanicOnFault(true))
-	key, value := c.cursor.Next()
-	if !intact(key, value) || string(key) <= c.key {
-		return catalogueDamage("an entry fails its checksum or is out of order")
-	}
-	c.key, c.value = string(key), string(value[:len(value)-crc32.Size])
-	return nil
 }

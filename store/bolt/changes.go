@@ -2,8 +2,10 @@ package bolt
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/cairn/cairn/codec"
+	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/store/journal"
 )
 
@@ -43,6 +45,7 @@ func (e *editor) setObject(id codec.ID, o object) {
 func (e *editor) put(id codec.ID, o object, links []codec.ID) {
 	e.changes = append(e.changes, changePut).id(id).uint(uint64(o.location.Length)).uint(uint64(o.size)).
 		uint(uint64(o.links)).bool(o.pinned).uint(o.version).text(o.objectType)
+	e.undo = slices.Grow(e.undo, 1+len(links))
 	e.setObject(id, o)
 	for _, target := range links {
 		e.set(newItem(referrerKey(target, id), nil))
@@ -130,7 +133,7 @@ func (e *editor) replay(group *journal.Group) error {
 // damaged and not as absent. The put that heals it restores its links.
 func (e *editor) replayPut(id codec.ID, o object) error {
 	links, err := e.links(id, o)
-	if err != nil && !errors.Is(err, errWrongBytes) {
+	if err != nil && !errors.Is(err, fault.Corrupt) {
 		return err
 	}
 	e.put(id, o, links)

@@ -107,7 +107,8 @@ func (r *Repository) freeze() *state {
 	return r.frozenAt
 }
 
-// writeFrozen writes the keys in order, and the journal position last.
+// writeFrozen writes the keys in order, and the journal position with the last
+// of them. Every slice starts with the checkpoint, whose key sorts first.
 func (r *Repository) writeFrozen(frozen *state) error {
 	mark := r.checkpointed
 	if mark.reached.Before(frozen.position) {
@@ -116,17 +117,18 @@ func (r *Repository) writeFrozen(frozen *state) error {
 	}
 	slice, size := []item{mark.item()}, 0
 	for c := frozen.active.seek(""); c.valid; c.next() {
-		if len(slice) >= r.options.sliceKeys || size >= sliceBytes {
+		if len(slice) > r.options.sliceKeys || size >= sliceBytes {
 			if err := r.writeSlice(slice); err != nil {
 				return err
 			}
-			slice, size = slice[:0], 0
+			slice, size = slice[:1], 0
 		}
 		slice = append(slice, c.iter.Item())
 		size += len(c.iter.Item().data)
 	}
 	mark.complete, mark.totals = frozen.position, frozen.totals
-	if err := r.writeSlice(append(slice, mark.item())); err != nil {
+	slice[0] = mark.item()
+	if err := r.writeSlice(slice); err != nil {
 		return err
 	}
 	r.checkpointed = mark
@@ -146,7 +148,7 @@ func (r *Repository) writeSlice(slice []item) error {
 // that may have left the disk and the cache disagreeing. The open file serves
 // until then. A full disk fails before anything in use is overwritten.
 func (r *Repository) distrustCatalogue(cause error) {
-	if r.distrusted || isNoSpace(cause) || errors.Is(cause, fault.Corrupt) {
+	if r.distrusted || journal.IsNoSpace(cause) || errors.Is(cause, fault.Corrupt) {
 		return
 	}
 	r.distrusted = r.setCatalogueAside(cause) == nil

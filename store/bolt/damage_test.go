@@ -139,47 +139,6 @@ func TestUnfitCatalogueIsRebuilt(t *testing.T) {
 	}
 }
 
-func TestFlippedKeyIsNeverTakenForAbsent(t *testing.T) {
-	dir := create(t)
-	r := open(t, dir, Options{})
-	key := func(i int) string { return fmt.Sprintf("run/%04d", i) }
-	storetest.Update(t, r, func(tx store.Tx) (err error) {
-		for i := range 400 {
-			err = errors.Join(err, tx.SetRecord(key(i), []byte("ended")))
-		}
-		return err
-	})
-	must(t, r.Close())
-	clean, detected := readFile(t, dir, catalogueName), 0
-	// In every copy of each key, branch pages included, one bit in turn.
-	for at := 0; ; at++ {
-		next := bytes.Index(clean[at:], []byte(recordTable+"run/"))
-		if next < 0 {
-			break
-		}
-		at += next
-		damaged := bytes.Clone(clean)
-		damaged[at+at%14] ^= 1 << (at % 7)
-		writeFile(t, damaged, dir, catalogueName)
-		c, err := openCatalogue(filepath.Join(dir, catalogueName))
-		must(t, err)
-		view, err := c.view()
-		must(t, err)
-		for i := range 400 {
-			if value, _, err := view.get(recordTable + key(i)); errors.Is(err, fault.Corrupt) {
-				detected++
-			} else if value != "ended" {
-				t.Fatalf("with byte %d flipped, %s reads as %q, %v", at, key(i), value, err)
-			}
-		}
-		view.close()
-		must(t, c.db.Close())
-	}
-	if detected < 400 {
-		t.Errorf("only %d reads met damage", detected)
-	}
-}
-
 func TestJournalDamageIsReportedAndKept(t *testing.T) {
 	original, _, model := used(t)
 	must(t, os.Remove(filepath.Join(original, catalogueName)))

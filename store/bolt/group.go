@@ -3,11 +3,10 @@ package bolt
 import (
 	"errors"
 	"slices"
-	"strings"
-	"syscall"
 
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/store/journal"
 )
 
 const (
@@ -105,7 +104,7 @@ func (g *group) Commit() error {
 // stopWrites reports a failure of the disk. The next group tries again.
 func (r *Repository) stopWrites(cause error) error {
 	err := fault.Errorf(fault.Unavailable, "the repository cannot be written: %w", cause)
-	if isNoSpace(cause) {
+	if journal.IsNoSpace(cause) {
 		err = fault.Errorf(fault.NoSpace, "the repository's disk is full; writes resume once space is freed: %w", cause)
 	} else if errors.Is(cause, fault.Corrupt) {
 		err = cause
@@ -114,9 +113,4 @@ func (r *Repository) stopWrites(cause error) error {
 		r.log.Error("writes have stopped", "error", cause)
 	}
 	return err
-}
-
-func isNoSpace(err error) bool {
-	// By text, because bbolt does not wrap the errors of growing its file.
-	return strings.Contains(err.Error(), syscall.ENOSPC.Error()) || strings.Contains(err.Error(), syscall.EDQUOT.Error())
 }

@@ -188,7 +188,10 @@ func (r *Repository) tryCatalogue(path string) error {
 	} else if err != nil {
 		return unfit{err}
 	}
-	if r.checkpointed, err = c.readCheckpoint(); err != nil {
+	if err = c.checkPages(); err == nil {
+		r.checkpointed, err = c.readCheckpoint()
+	}
+	if err != nil {
 		err = unfit{err}
 	} else {
 		err = r.checkFit(r.checkpointed)
@@ -217,7 +220,7 @@ func (r *Repository) checkFit(c checkpoint) error {
 		// writes that the journal has lost. It is never rebuilt over.
 		held, err := r.journal.Holds(position)
 		if err != nil {
-			return fmt.Errorf("%s records writes that the journal does not have: %w", catalogueName, err)
+			return fmt.Errorf("%s records writes that the journal does not have; unless it comes from another copy of the repository, %w", catalogueName, err)
 		}
 		if !held {
 			return unfit{errors.New("it belongs to a copy of this repository")}
@@ -256,7 +259,7 @@ func (r *Repository) replay() error {
 		r.publish(&e, group.Position)
 		// On a full disk the tail grows instead, so that reads still work.
 		if r.checkpointError == nil && r.checkpointIsDue() {
-			if err := r.checkpoint(); err != nil && !isNoSpace(err) {
+			if err := r.checkpoint(); err != nil && !journal.IsNoSpace(err) {
 				return err
 			}
 		}

@@ -3,6 +3,8 @@ package journal
 import (
 	"io"
 	"os"
+	"strings"
+	"syscall"
 )
 
 // FS is the journal's directory. All its file access goes through here, so
@@ -25,6 +27,12 @@ type File interface {
 	Truncate(size int64) error
 	// Sync makes the file's bytes and size durable.
 	Sync() error
+}
+
+// IsNoSpace reports whether an error comes of a full disk or quota. It goes by
+// the text, because bbolt does not wrap the errors of growing its file.
+func IsNoSpace(err error) bool {
+	return strings.Contains(err.Error(), syscall.ENOSPC.Error()) || strings.Contains(err.Error(), syscall.EDQUOT.Error())
 }
 
 // Mode says how a file is opened.

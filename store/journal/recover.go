@@ -157,12 +157,26 @@ func (j *Journal) dropUnusedSuccessor(s *segment, end int64) error {
 }
 
 // setTornAside keeps the bytes past the last whole unit in a file of their own.
+// They were never acknowledged, so a disk with no room for them may drop them.
 func (j *Journal) setTornAside(from File) error {
+	name := fmt.Sprintf("%s.torn-%d", j.head.name(), time.Now().UnixNano())
+	if err := j.copyTorn(from, name); err != nil {
+		_ = j.fs.Remove(name)
+		if !IsNoSpace(err) {
+			return err
+		}
+		name = ""
+	}
+	j.log.Warn("cutting off an unfinished write", "segment", j.head.name(), "offset", j.end, "kept_as", name)
+	j.torn = false
+	return nil
+}
+
+func (j *Journal) copyTorn(from File, name string) error {
 	size, err := from.Size()
 	if err != nil {
 		return err
 	}
-	name := fmt.Sprintf("%s.torn-%d", j.head.name(), time.Now().UnixNano())
 	aside, err := j.fs.Open(name, Replace)
 	if err != nil {
 		return err
@@ -174,10 +188,5 @@ func (j *Journal) setTornAside(from File) error {
 	if err := aside.Sync(); err != nil {
 		return err
 	}
-	if err := j.fs.Sync(); err != nil {
-		return err
-	}
-	j.log.Warn("set aside an unfinished write", "file", name, "offset", j.end)
-	j.torn = false
-	return nil
+	return j.fs.Sync()
 }

@@ -55,11 +55,6 @@ func (j *Journal) Commit(batch *Batch, changes []byte, now time.Time) (Position,
 			j.putFrame(w, body.offset-frameHeaderSize, kindBody, body.Body)
 		}
 		j.putFrame(w, changesAt, kindChanges, NewBody(changes))
-		if end > j.size && end-j.end <= maxPaddedSize && end < j.segmentSize {
-			extra := min(paddingSize, j.segmentSize-end)
-			put(w, padding[:extra])
-			j.size = end + extra
-		}
 	})
 	if err != nil {
 		return Position{}, err
@@ -94,14 +89,24 @@ func (j *Journal) append(end int64, unit func(*bufio.Writer)) error {
 	unit(j.buffer)
 	err := j.buffer.Flush()
 	if err == nil {
+		j.pad(end)
 		err = j.file.Sync()
 	}
 	if err != nil {
 		j.dropFile()
+		_ = j.resume() // gives the space back now; Begin reports a failure
 		return err
 	}
 	j.end, j.size = end, max(j.size, end)
 	return nil
+}
+
+// pad ignores a failure, so that a small write still fits on a nearly full disk.
+func (j *Journal) pad(end int64) {
+	if end > j.size && end-j.end > markSize && end-j.end <= maxPaddedSize && end < j.segmentSize {
+		written, _ := j.file.WriteAt(padding[:min(paddingSize, j.segmentSize-end)], end)
+		j.size = end + int64(written)
+	}
 }
 
 func (j *Journal) putFrame(w *bufio.Writer, offset int64, k kind, payload Body) {

@@ -1,0 +1,82 @@
+package bolt
+
+import (
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/store/journal"
+	"github.com/cairn/cairn/store/journal/journaltest"
+	"github.com/cairn/cairn/store/storetest"
+)
+
+// Some syncs guard against coincidences too rare for the simulation to draw.
+func TestOrderOfWritesAndSyncs(t *testing.T) {
+	disk, dir, workload := journaltest.NewDisk(1), t.TempDir(), storetest.NewWorkload(t, 1)
+	must(t, journal.Create(disk, [16]byte{1}))
+	var r *Repository
+	start := func() { r = open(t, dir, Options{fs: disk, noUpkeep: true}) }
+	write := func() { must(t, workload.Next().Run(r, nil)) }
+	// failing lists the calls that fail, counted among those traced.
+	expect := func(what, want string, do func(), failing ...int) {
+		t.Helper()
+		var trace []string
+		disk.Inject(func(_ int, operation string) error {
+			if slices.Contains([]string{"write", "sync", "truncate", "remove"}, operation) {
+				if trace = append(trace, operation); slices.Contains(failing, len(trace)) {
+					return syscall.ENOSPC
+				}
+			}
+			return nil
+		})
+		do()
+		disk.Inject(nil)
+		if got := strings.Join(trace, " "); got != want {
+			t.Errorf("%s: %s, want %s", what, got, want)
+		}
+	}
+	fail := func() { wantError(t, workload.Next().Run(r, nil), fault.NoSpace) }
+
+	start()
+	expect("a write whose padding does not fit", "write write sync", write, 2)
+	expect("a write", "write sync", write)
+	expect("a failed sync", "write sync truncate sync", fail, 2)
+	write()
+	kill(r)
+	expect("opening on an unsealed group", "write sync truncate sync write sync", start)
+	expect("a failed write that stays", "write truncate", fail, 1, 2)
+	kill(r)
+	expect("opening on a torn group", "write sync write sync sync truncate sync", start)
+	kill(r)
+	segment, err := disk.Open("00000001-0.seg", journal.ReadWrite)
+	must(t, err)
+	size, err := segment.Size()
+	must(t, err)
+	_, err = segment.WriteAt([]byte("torn"), size)
+	must(t, err)
+	expect("opening with no room to keep a tear", "write sync write remove truncate sync", start, 3)
+	write()
+}
+
+func TestQuietJournalIsSealed(t *testing.T) {
+	disk := journaltest.NewDisk(1)
+	must(t, journal.Create(disk, [16]byte{1}))
+	r := open(t, t.TempDir(), Options{fs: disk})
+	syncs := make(chan struct{}, 16)
+	disk.Inject(func(_ int, operation string) error {
+		if operation == "sync" {
+			syncs <- struct{}{}
+		}
+		return nil
+	})
+	storetest.Put(t, r, true, storetest.Artifact(t, "the last write"))
+	<-syncs
+	select {
+	case <-syncs:
+	case <-time.After(time.Minute):
+		t.Error("no seal followed the write")
+	}
+}
