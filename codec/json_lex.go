@@ -110,7 +110,7 @@ func (l *lexer) unexpected(want string) error {
 }
 
 func (l *lexer) literal(word string) error {
-	for _, letter := range []byte(word) {
+	for _, letter := range word {
 		if l.peek() != int(letter) {
 			return l.unexpected(word)
 		}

@@ -8,12 +8,9 @@ import (
 	"github.com/cairn/cairn/codec/fault"
 )
 
-const byteOrderMark = "\uFEFF"
-
 // NewJSONReader reads JSON views, in strict UTF-8, and returns their envelopes.
 // The views follow one another, in any layout, or are the elements of one array.
-// A byte-order mark may precede a view or the array. An error in the text gives
-// its line and column.
+// An error in the text gives its line and column.
 func NewJSONReader(r io.Reader, grow GrowFunc) Reader {
 	return &jsonReader{lexer: lexer{source: r, buf: make([]byte, 0, 32<<10)}, draft: draft{grow: grow}}
 }
@@ -50,12 +47,6 @@ func (r *jsonReader) next() ([]byte, error) {
 
 // findView moves to the start of the next view, or returns io.EOF.
 func (r *jsonReader) findView() error {
-	// Files joined end to end bring a byte-order mark each.
-	if !r.inArray && r.token() == int(byteOrderMark[0]) {
-		if r.literal(byteOrderMark) != nil {
-			return r.unexpected("the rest of a byte-order mark")
-		}
-	}
 	first := !r.started
 	if first {
 		r.started, r.inArray = true, r.accept('[')

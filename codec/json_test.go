@@ -24,13 +24,13 @@ func readJSON(text string) ([][]byte, error) {
 
 func TestJSONLayouts(t *testing.T) {
 	one, two := viewStart+"1"+viewEnd, viewStart+"2"+viewEnd
-	for _, text := range []string{one + two, "\ufeff" + one + "\n\ufeff" + two, "\ufeff[" + one + "," + two + "]", "\r\n" + one + "\r\n\r\n" + two + "\r\n", "[" + one + "," + two + "]", " [\n" + one + " ,\n" + two + "\n]\n"} {
+	for _, text := range []string{one + two, "\r\n" + one + "\r\n\r\n" + two + "\r\n", "[" + one + "," + two + "]", " [\n" + one + " ,\n" + two + "\n]\n"} {
 		wantOnly(t, codec.NewJSONReader(strings.NewReader(text), nil), holding([]byte{1}), holding([]byte{2}))
 	}
 	for _, text := range []string{"", " \n", "[ ]"} {
 		wantOnly(t, codec.NewJSONReader(strings.NewReader(text), nil))
 	}
-	for _, text := range []string{"[", "[" + one, "[" + one + ",]", "[" + one + two + "]", "[]" + one, one + "," + two, one + "[]", "[[]]", "[\ufeff" + one + "]", "\xef\xbb" + one} {
+	for _, text := range []string{"[", "[" + one, "[" + one + ",]", "[" + one + two + "]", "[]" + one, one + "," + two, one + "[]", "[[]]", "\ufeff" + one} {
 		if _, err := readJSON(text); !errors.Is(err, fault.Invalid) {
 			t.Errorf("%q: %v", text, err)
 		}

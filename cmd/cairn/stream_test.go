@@ -77,9 +77,6 @@ func TestTextEncodingsGiveTheSameResult(t *testing.T) {
 		"UTF-8 BOM": unicode.UTF8BOM,
 		"UTF-16LE":  unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16BE":  unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-
-		"UTF-16LE, unmarked": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"UTF-16BE, unmarked": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 	} {
 		save := func(text string) []byte {
 			saved, err := form.NewEncoder().Bytes([]byte(strings.ReplaceAll(text, "\n", "\r\n\r\n")))

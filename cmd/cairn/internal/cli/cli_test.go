@@ -47,9 +47,6 @@ func TestUTF16IsExactOrRefused(t *testing.T) {
 		units = append(slices.Repeat([]uint16{' '}, rapid.SampledFrom([]int{0, 2045, 2046}).Draw(t, "padding")), units...)
 		order := rapid.SampledFrom([]binary.ByteOrder{binary.LittleEndian, binary.BigEndian}).Draw(t, "order")
 		file, _ := binary.Append(nil, order, append([]uint16{0xfeff}, units...))
-		if len(units) > 0 && units[0] < 0x80 && rapid.Bool().Draw(t, "unmarked") {
-			file = file[2:]
-		}
 		text := utf16.Decode(units)
 		sound := slices.Equal(utf16.Encode(text), units)
 		if rapid.Bool().Draw(t, "odd length") {

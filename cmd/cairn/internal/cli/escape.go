@@ -13,7 +13,7 @@ import (
 // quote makes a user's name fit in one field of one line. It leaves ordinary
 // names alone, and writes the others in double quotes with escapes.
 func quote(name string) string {
-	if name == "" || strings.HasPrefix(name, `"`) || !utf8.ValidString(name) || strings.ContainsFunc(name, isControl) {
+	if strings.HasPrefix(name, `"`) || !utf8.ValidString(name) || strings.ContainsFunc(name, isControl) {
 		return strconv.Quote(name)
 	}
 	return name

@@ -40,7 +40,7 @@ func inputArguments(command *cobra.Command, args []string) error {
 				return usagef("standard input (-) can be read only once")
 			}
 			stdin = true
-		} else if _, err := os.Stat(arg); err != nil {
+		} else if _, err := os.Lstat(arg); err != nil {
 			return cannotOpen(arg, err)
 		}
 	}
@@ -74,17 +74,15 @@ func cannotOpen(path string, err error) error {
 	return fault.Errorf(fault.Invalid, "%w", err)
 }
 
-// asText reads a user's text file as UTF-8. It may be UTF-8 or UTF-16, with or
-// without a byte-order mark.
+// asText reads a user's text file as UTF-8. It may be UTF-8, with or without a
+// byte-order mark, or UTF-16 with one.
 func asText(r io.Reader) io.Reader {
 	checked := transform.NewReader(r, &utf16Check{})
 	return transform.NewReader(checked, unicode.BOMOverride(transform.Nop))
 }
 
 // utf16Check passes bytes through, and fails on UTF-16 that the decoder would
-// turn into U+FFFD, which would give the text another ID. It adds the
-// byte-order mark to UTF-16 that has none: JSON and IDs start with ASCII and
-// hold no NUL, so a NUL in the first two bytes gives the order.
+// turn into U+FFFD, which would give the text another ID.
 type utf16Check struct {
 	transform.NopResetter
 	offset int64
@@ -92,7 +90,7 @@ type utf16Check struct {
 }
 
 func (c *utf16Check) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	if c.offset == 0 && c.order == nil {
+	if c.offset == 0 {
 		switch mark := string(src[:min(2, len(src))]); {
 		case mark == "\xff\xfe":
 			c.order = binary.LittleEndian
@@ -100,16 +98,6 @@ func (c *utf16Check) Transform(dst, src []byte, atEOF bool) (written, read int, 
 			c.order = binary.BigEndian
 		case len(mark) < 2 && !atEOF:
 			return 0, 0, transform.ErrShortSrc
-		case len(mark) == 2 && (mark[0] == 0) != (mark[1] == 0):
-			if len(dst) < 2 {
-				return 0, 0, transform.ErrShortDst
-			}
-			if c.order = binary.LittleEndian; mark[0] == 0 {
-				c.order = binary.BigEndian
-			}
-			c.order.PutUint16(dst, '\uFEFF')
-			written, read, err = c.Transform(dst[2:], src, atEOF)
-			return written + 2, read, err
 		}
 	}
 	good := len(src)
