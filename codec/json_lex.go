@@ -102,6 +102,8 @@ func (l *lexer) unexpected(want string) error {
 		return l.position().invalid("want %s, found the end of the input", want)
 	case next == endOfInput:
 		return fmt.Errorf("read objects: %w", l.sourceErr)
+	case next == 0:
+		return l.position().invalid("want %s, found a NUL byte: if this is UTF-16, save it as UTF-8", want)
 	case next >= utf8.RuneSelf:
 		return l.position().invalid("want %s, found the byte %#x", want, next)
 	default:

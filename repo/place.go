@@ -7,24 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/cairn/cairn/store/bolt"
 )
 
-// The names by which a repository is known, as docs/format.md fixes them.
-const (
-	catalogueName  = "cairn.db"
-	journalName    = "journal"
-	segmentPattern = journalName + "/*.seg"
-)
-
-// Exists reports whether dir holds a repository, even a damaged one. Something
-// that is merely called "journal" may well be the user's own.
-func Exists(dir string) bool {
-	if _, err := os.Lstat(filepath.Join(dir, catalogueName)); err == nil {
-		return true
-	}
-	segments, _ := fs.Glob(os.DirFS(dir), segmentPattern) // fails only for a bad pattern
-	return len(segments) > 0
-}
+// Exists reports whether dir holds a repository, even a damaged one.
+func Exists(dir string) bool { return bolt.Exists(dir) }
 
 // landmark is a file that must stay at its path while the repository is open.
 type landmark struct {
@@ -36,7 +24,7 @@ type landmark struct {
 // and the journal, without which writes would go into deleted files.
 func findLandmarks(dir string) ([]landmark, error) {
 	var landmarks []landmark
-	for _, name := range []string{lockName, journalName} {
+	for _, name := range []string{lockName, bolt.JournalName} {
 		path := filepath.Join(dir, name)
 		file, err := os.Stat(path)
 		if err != nil {

@@ -71,7 +71,7 @@ func TestOtherFilesAreLeftAlone(t *testing.T) {
 }
 
 func TestEitherHalfIsStillARepository(t *testing.T) {
-	for _, name := range []string{catalogueName, journalName} {
+	for _, name := range []string{"cairn.db", "journal"} {
 		dir := newRepository(t)
 		check(t, os.Rename(filepath.Join(dir, name), filepath.Join(dir, "aside")))
 		if !Exists(dir) {
@@ -81,7 +81,7 @@ func TestEitherHalfIsStillARepository(t *testing.T) {
 }
 
 func TestDeletedLockOrJournalIsNoticed(t *testing.T) {
-	for _, name := range []string{lockName, journalName} {
+	for _, name := range []string{lockName, "journal"} {
 		dir := newRepository(t)
 		opened, err := Open(dir, quiet)
 		check(t, err)

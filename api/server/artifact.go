@@ -5,9 +5,11 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/cairn/cairn/api"
 	"github.com/cairn/cairn/codec"
+	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/graph"
 	"github.com/cairn/cairn/store"
 )
@@ -16,6 +18,9 @@ func (s *server) putArtifact(c *call) error {
 	pin, err := c.flag("pin", true)
 	if err != nil {
 		return err
+	}
+	if strings.HasPrefix(c.request.Header.Get("Content-Type"), "multipart/") {
+		return fault.Errorf(fault.Invalid, "the body is a form, which would be stored with its wrapping: send the file's bytes alone, as curl --data-binary @FILE does")
 	}
 	content, size := io.Reader(c), c.request.ContentLength
 	if size == unknownLength {

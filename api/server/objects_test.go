@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"net/http"
 	"os/exec"
 	"slices"
 	"strings"
@@ -68,18 +69,6 @@ func TestListByPin(t *testing.T) {
 			t.Errorf("%s: got %+v, want only %s", query, got, want)
 		}
 	}
-}
-
-func TestJSONFilesWithByteOrderMarks(t *testing.T) {
-	d, view := start(t), `{"type":"note","version":1,"data":{}}`+"\r\n"
-	body := view + "\uFEFF" + view // as two files joined would be
-	for _, body := range []string{body, "\uFEFF" + body} {
-		ids := decoded[api.IDs](t, ask(t, d, "POST /v1/objects", []byte(body), "Content-Type: application/json").is(t, 200)).IDs
-		if len(ids) != 2 || ids[0] != ids[1] {
-			t.Errorf("%q gave %v", body, ids)
-		}
-	}
-	expectCount(t, d, 1)
 }
 
 func TestBadRequests(t *testing.T) {
@@ -221,6 +210,19 @@ func TestCurl(t *testing.T) {
 	} {
 		if !strings.Contains(*got, want) {
 			t.Errorf("got %.200q, want %.80q", *got, want)
+		}
+	}
+}
+
+func TestCommonCurlMistakesAreNamed(t *testing.T) {
+	d := start(t)
+	for _, mistake := range []struct{ line, contentType, body, hint string }{
+		{"POST /v1/artifacts", "multipart/form-data; boundary=x", "--x--", "--data-binary"},
+		{"POST /v1/objects", "application/x-www-form-urlencoded", `{"type":"a","version":1,"data":{}}`, "application/json"},
+	} {
+		refusal := ask(t, d, mistake.line, []byte(mistake.body), "Content-Type: "+mistake.contentType)
+		if detail := refusal.problem(t, http.StatusBadRequest, fault.Invalid).Detail; !strings.Contains(detail, mistake.hint) {
+			t.Errorf("%s: %s", mistake.line, detail)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -26,6 +27,9 @@ const (
 func problemOf(err error) *api.Problem {
 	if errors.Is(err, context.Canceled) {
 		err = fault.Errorf(fault.Unavailable, "the request was cut off: %w", err)
+	}
+	if errors.Is(err, codec.ErrNotEnvelope) {
+		err = fmt.Errorf("%w; JSON views go to POST /v1/objects as application/json, and plain files to POST /v1/artifacts", err)
 	}
 	problem := api.NewProblem(err)
 	if links, ok := errors.AsType[*store.MissingLinksError](err); ok {

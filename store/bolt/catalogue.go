@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"syscall"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -55,7 +56,9 @@ func openCatalogue(path string) (c *catalogue, err error) {
 	var file *os.File
 	defer func() {
 		if err != nil && file != nil {
-			_ = file.Close() // after a panic bbolt has not
+			// After a panic bbolt's mapping stays, and would keep the lock.
+			_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+			_ = file.Close()
 		}
 	}()
 	defer guard(&err, debug.SetPanicOnFault(true))

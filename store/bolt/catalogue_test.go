@@ -77,6 +77,7 @@ func TestFlippedBitNeverGivesAWrongAnswer(t *testing.T) {
 			must(t, c.db.Close())
 		}
 		if err != nil {
+			wantError(t, err, fault.Corrupt)
 			detected++
 		}
 		_, err = file.WriteAt(clean[at:at+1], int64(at))

@@ -19,7 +19,7 @@ import (
 	"github.com/cairn/cairn/store/storetest"
 )
 
-const firstSegment = journalName + "/00000001-0.seg"
+const firstSegment = JournalName + "/00000001-0.seg"
 
 func wantError(t *testing.T, got, want error) {
 	t.Helper()
@@ -142,7 +142,7 @@ func TestUnfitCatalogueIsRebuilt(t *testing.T) {
 func TestJournalDamageIsReportedAndKept(t *testing.T) {
 	original, _, model := used(t)
 	must(t, os.Remove(filepath.Join(original, catalogueName)))
-	segments, err := filepath.Glob(filepath.Join(original, journalName, "*.seg"))
+	segments, err := filepath.Glob(filepath.Join(original, JournalName, "*.seg"))
 	must(t, err)
 	refused := 0
 	for _, path := range []string{segments[0], segments[len(segments)-1]} {
@@ -150,12 +150,12 @@ func TestJournalDamageIsReportedAndKept(t *testing.T) {
 		for at := 0; at < len(clean); at += 23 {
 			dir, damaged := copyOf(t, original), bytes.Clone(clean)
 			damaged[at] ^= 1 << (at % 8)
-			writeFile(t, damaged, dir, journalName, filepath.Base(path))
+			writeFile(t, damaged, dir, JournalName, filepath.Base(path))
 			r, err := Open(dir, Options{})
 			if err != nil {
 				refused++
 				wantError(t, err, fault.Corrupt)
-				if !bytes.Equal(readFile(t, dir, journalName, filepath.Base(path)), damaged) {
+				if !bytes.Equal(readFile(t, dir, JournalName, filepath.Base(path)), damaged) {
 					t.Fatalf("byte %d: the damaged segment was changed", at)
 				}
 				continue
@@ -175,14 +175,14 @@ func TestJournalDamageIsReportedAndKept(t *testing.T) {
 
 func TestLostJournalIsReported(t *testing.T) {
 	original, _, _ := used(t)
-	segments, err := filepath.Glob(filepath.Join(original, journalName, "*.seg"))
+	segments, err := filepath.Glob(filepath.Join(original, JournalName, "*.seg"))
 	must(t, err)
-	last := filepath.Join(journalName, filepath.Base(segments[len(segments)-1]))
+	last := filepath.Join(JournalName, filepath.Base(segments[len(segments)-1]))
 	for name, harm := range map[string]func(dir string) error{
 		"first segment":    func(dir string) error { return os.Remove(filepath.Join(dir, firstSegment)) },
 		"last segment":     func(dir string) error { return os.Remove(filepath.Join(dir, last)) },
 		"last segment cut": func(dir string) error { return os.Truncate(filepath.Join(dir, last), 60) },
-		"whole directory":  func(dir string) error { return os.RemoveAll(filepath.Join(dir, journalName)) },
+		"whole directory":  func(dir string) error { return os.RemoveAll(filepath.Join(dir, JournalName)) },
 		"last segment and the catalogue": func(dir string) error {
 			return errors.Join(os.Remove(filepath.Join(dir, last)), os.Remove(filepath.Join(dir, catalogueName)))
 		},

@@ -21,13 +21,14 @@ import (
 )
 
 const (
-	journalName = "journal"
+	// JournalName is the directory of the segments.
+	JournalName = "journal"
 	// A checkpoint starts at this size, and writers wait at twice it.
 	defaultTailSize = 48 << 20
 )
 
 // Unfinished lists what a Create that was cut short may leave in a directory.
-var Unfinished = []string{journalName + ".new"}
+var Unfinished = []string{JournalName + ".new"}
 
 // Options configures Open. The zero value is the default.
 type Options struct {
@@ -44,14 +45,14 @@ type Options struct {
 	noUpkeep    bool
 }
 
-// Exists reports whether dir holds a repository, whole or not.
+// Exists reports whether dir holds a repository, whole or not. Something that
+// is merely called "journal" may well be the user's own.
 func Exists(dir string) bool {
-	for _, name := range []string{journalName, catalogueName} {
-		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			return true
-		}
+	if _, err := os.Lstat(filepath.Join(dir, catalogueName)); err == nil {
+		return true
 	}
-	return false
+	segments, _ := fs.Glob(os.DirFS(dir), JournalName+"/*.seg") // fails only for a bad pattern
+	return len(segments) > 0
 }
 
 // Create makes an empty repository in a directory that exists.
@@ -78,7 +79,7 @@ func Create(dir string) error {
 	if err := journal.Create(segments, id); err != nil {
 		return err
 	}
-	if err := root.Rename(Unfinished[0], journalName); err != nil {
+	if err := root.Rename(Unfinished[0], JournalName); err != nil {
 		return err
 	}
 	return createCatalogue(root, checkpoint{layout: catalogueLayout, repository: id})
@@ -123,7 +124,7 @@ func (r *Repository) openJournal() (err error) {
 	}
 	files := r.options.fs
 	if files == nil {
-		r.segments, err = journal.OpenDir(filepath.Join(r.dir, journalName))
+		r.segments, err = journal.OpenDir(filepath.Join(r.dir, JournalName))
 		if errors.Is(err, fs.ErrNotExist) {
 			return fault.Errorf(fault.Corrupt, "the repository's journal is missing: %w", err)
 		} else if err != nil {

@@ -149,7 +149,7 @@ func (r *Repository) Stats(ctx context.Context) (store.Stats, error) {
 	if text := r.writeError.Load(); text != nil {
 		stats.WriteError = *text
 	}
-	segments, err := fs.ReadDir(r.root.FS(), journalName)
+	segments, err := fs.ReadDir(r.root.FS(), JournalName)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return stats, err
 	}
