@@ -21,6 +21,14 @@ type Problem struct {
 	Stored *int `json:"stored,omitzero"`
 	// Missing lists the absent objects that caused the failure.
 	Missing []codec.ID `json:"missing,omitempty"`
+	// Reason tells refusals of one code apart.
+	Reason string `json:"reason,omitzero"`
+	// Chain and Head name a chain and its last receipt_hash when it was refused.
+	Chain string `json:"chain,omitzero"`
+	Head  string `json:"head,omitzero"`
+	// Refused is set with ReasonRefused, and Mismatch with ReasonLedgerMismatch.
+	Refused  *Refusal  `json:"refused,omitzero"`
+	Mismatch *Mismatch `json:"mismatch,omitzero"`
 }
 
 var statusOf = map[fault.Code]int{

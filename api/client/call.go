@@ -19,6 +19,9 @@ import (
 // made, or that broke.
 var ErrUnreachable = fault.Errorf(fault.Unavailable, "cannot reach the daemon")
 
+// errFinal ends a call without a retry, for a reader that keeps the cause.
+var errFinal = errors.New("the answer was cut short")
+
 // Bounds on the pause between two tries.
 const (
 	firstPause   = 5 * time.Millisecond
@@ -30,8 +33,9 @@ type request struct {
 	method      string
 	path        string // escaped, with its query
 	contentType string
-	body        [][]byte // sent one after another
-	once        bool     // no retries
+	body        [][]byte      // sent one after another
+	stream      io.ReadSeeker // sent whole, in chunks, in place of body
+	once        bool          // no retries
 }
 
 func jsonRequest[In any](method, path string, in In) (request, error) {

@@ -69,34 +69,17 @@ func (c *Client) setPins(ctx context.Context, path string, ids []codec.ID) error
 // List yields the selected objects in order of ID, fetching a page at a time.
 // It ends after it has yielded an error.
 func (c *Client) List(ctx context.Context, query api.ListQuery) iter.Seq2[api.ObjectInfo, error] {
-	return func(yield func(api.ObjectInfo, error) bool) {
-		values := url.Values{}
-		if query.Type != "" {
-			values.Set("type", query.Type)
-		}
-		if query.Prefix != "" {
-			values.Set("prefix", query.Prefix)
-		}
-		if query.Pinned {
-			values.Set("pinned", "true")
-		}
-		for {
-			page, err := call[api.Objects](ctx, c, request{method: http.MethodGet, path: "/v1/objects?" + values.Encode()})
-			if err != nil {
-				yield(api.ObjectInfo{}, err)
-				return
-			}
-			for _, info := range page.Objects {
-				if !yield(info, nil) {
-					return
-				}
-			}
-			if page.Next == "" {
-				return
-			}
-			values.Set("after", page.Next)
-		}
+	values := url.Values{}
+	if query.Type != "" {
+		values.Set("type", query.Type)
 	}
+	if query.Prefix != "" {
+		values.Set("prefix", query.Prefix)
+	}
+	if query.Pinned {
+		values.Set("pinned", "true")
+	}
+	return paged(ctx, c, "/v1/objects", values, func(page api.Objects) ([]api.ObjectInfo, string) { return page.Objects, page.Next })
 }
 
 // Resolve reads an ID or a unique prefix of one, in either case. A whole ID is
