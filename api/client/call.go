@@ -34,7 +34,7 @@ type request struct {
 	path        string // escaped, with its query
 	contentType string
 	body        [][]byte      // sent one after another
-	stream      io.ReadSeeker // sent whole, in chunks, in place of body
+	stream      io.ReadSeeker // sent from its start, in place of body
 	once        bool          // no retries
 }
 

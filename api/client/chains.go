@@ -60,12 +60,12 @@ func (c *Client) Issue(ctx context.Context, chain string, issue api.IssueRequest
 // which is read from its start for each try, is a vector document, an array of
 // receipts or JSON Lines, of any length.
 func (c *Client) Append(ctx context.Context, chain string, document io.ReadSeeker) (api.Appended, error) {
-	return call[api.Appended](ctx, c, request{method: http.MethodPost, path: chainPath(chain) + "/receipts", stream: document})
+	return call[api.Appended](ctx, c, request{method: http.MethodPost, path: chainPath(chain) + "/receipts", contentType: api.MediaJSON, stream: document})
 }
 
 // ImportChains is Append for a vector document that names its own chains.
 func (c *Client) ImportChains(ctx context.Context, document io.ReadSeeker) (api.Imported, error) {
-	return call[api.Imported](ctx, c, request{method: http.MethodPost, path: "/v1/chains", stream: document})
+	return call[api.Imported](ctx, c, request{method: http.MethodPost, path: "/v1/chains", contentType: api.MediaJSON, stream: document})
 }
 
 // ExportChain writes a chain as a vector document. Once it has written to w,

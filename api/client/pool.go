@@ -2,6 +2,7 @@ package client
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -74,6 +75,9 @@ func (p *pool) exchangeOn(ctx context.Context, c *conn, req request, read func(*
 	// A daemon that refuses a request may hang up before all of it is sent,
 	// so look for an answer even if the write fails.
 	writeErr := c.write(req)
+	if errors.Is(writeErr, errSource) {
+		return true, writeErr
+	}
 	response, err := http.ReadResponse(c.in, nil) //nolint:bodyclose // Close would read to the end; the connection is drained or closed instead
 	if err != nil {
 		return false, unreachable(err)
@@ -92,9 +96,17 @@ func (p *pool) exchangeOn(ctx context.Context, c *conn, req request, read func(*
 }
 
 func (c *conn) write(req request) error {
-	length := 0
+	var length int64
 	for _, piece := range req.body {
-		length += len(piece)
+		length += int64(len(piece))
+	}
+	var stream *source
+	if req.stream != nil {
+		var err error
+		if stream, err = rewind(req.stream); err != nil {
+			return err
+		}
+		length = stream.left
 	}
 	head := c.out.AvailableBuffer()
 	for _, text := range [...]string{req.method, " ", req.path, " HTTP/1.1\r\nHost: cairn\r\n"} {
@@ -102,13 +114,18 @@ func (c *conn) write(req request) error {
 	}
 	if req.contentType != "" {
 		head = append(append(head, "Content-Type: "...), req.contentType...)
-		head = strconv.AppendInt(append(head, "\r\nContent-Length: "...), int64(length), 10)
+		head = strconv.AppendInt(append(head, "\r\nContent-Length: "...), length, 10)
 		head = append(head, "\r\n"...)
 	}
 	// A bufio.Writer keeps its first error for Flush.
 	_, _ = c.out.Write(append(head, "\r\n"...))
 	for _, piece := range req.body {
 		_, _ = c.out.Write(piece)
+	}
+	if stream != nil {
+		if _, err := io.Copy(c.out, stream); err != nil {
+			return cmp.Or(stream.err, err)
+		}
 	}
 	return c.out.Flush()
 }
