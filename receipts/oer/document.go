@@ -120,9 +120,11 @@ func (r failedReader) Read([]byte) (int, error) { return 0, r.err }
 type reader struct {
 	*scanner
 	yield func(Part, error) bool
+	found bool // a vector or a receipt
 }
 
 func (r *reader) emit(part Part) error {
+	r.found = r.found || part.Kind == PartReceipt || part.Kind == PartBegin && !part.Vector.Bare
 	if !r.yield(part, nil) {
 		return errStopped
 	}
@@ -141,6 +143,9 @@ func (r *reader) read(f form) (err error) {
 	if err == nil && !r.atEnd() {
 		return cmp.Or(r.source.failure, r.refuseNext(errTrailing))
 	}
+	if err == nil && !r.found {
+		return errNothing
+	}
 	return err
 }
 
@@ -150,7 +155,7 @@ func (r *reader) bare(f form) error {
 		return err
 	}
 	if f == formArray {
-		if err := r.filledList(r.receipt); err != nil {
+		if err := r.elements(r.receipt); err != nil {
 			return err
 		}
 	}
@@ -160,19 +165,6 @@ func (r *reader) bare(f form) error {
 		}
 	}
 	return r.emit(Part{Kind: PartEnd, Vector: vector})
-}
-
-// filledList reads the list of all vectors or all receipts.
-func (r *reader) filledList(each func() error) error {
-	empty := true
-	err := r.elements(func() error {
-		empty = false
-		return each()
-	})
-	if err == nil && empty {
-		return errNothing
-	}
-	return err
 }
 
 func (r *reader) receipt() error {
@@ -196,25 +188,19 @@ func (r *reader) document() error {
 	if err := r.expect('{', "a document must be an object"); err != nil {
 		return err
 	}
-	found := false
-	err := r.members(func(name string) error {
+	return r.members(func(name string) error {
 		switch name {
 		case "keys":
 			return r.keys()
 		case "vectors":
-			found = true
 			if err := r.expect('[', "vectors must be a list"); err != nil {
 				return err
 			}
-			return r.filledList(r.vector)
+			return r.elements(r.vector)
 		default:
 			return r.skip()
 		}
 	})
-	if err == nil && !found {
-		return errNothing
-	}
-	return err
 }
 
 func (r *reader) keys() error {

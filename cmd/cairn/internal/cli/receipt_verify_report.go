@@ -16,8 +16,8 @@ import (
 
 // A person is shown this many of a vector's failures and unmetered receipts.
 const (
-	failuresShown  = 50
-	unmeteredShown = 5
+	failuresListed  = 50
+	unmeteredListed = 5
 )
 
 // printCheckReport prints a report that holds its vectors, and gives the exit status.
@@ -62,7 +62,7 @@ func printVector(out io.Writer, v check.Vector) {
 		linef("first prev_hash: %s", start)
 		linef("head: %s", quote(cmp.Or(v.Head, "none")))
 	}
-	shown := v.Failures[:min(len(v.Failures), failuresShown)]
+	shown := v.Failures[:min(len(v.Failures), failuresListed)]
 	for _, failure := range shown {
 		linef("receipt %d (%s) failed:", failure.Index+1, quote(cmp.Or(failure.ReceiptID, "no receipt_id")))
 		for _, finding := range failure.Findings {
@@ -72,7 +72,7 @@ func printVector(out io.Writer, v check.Vector) {
 	if v.Failed > uint64(len(shown)) {
 		linef("and %s more failed; --json lists them", humanize.Comma(int64(v.Failed)-int64(len(shown))))
 	}
-	unmetered := v.Unmetered[:min(len(v.Unmetered), unmeteredShown)]
+	unmetered := v.Unmetered[:min(len(v.Unmetered), unmeteredListed)]
 	for _, id := range unmetered {
 		linef("unmetered: %s", quote(cmp.Or(id, "no receipt_id")))
 	}
