@@ -15,9 +15,11 @@ const (
 
 // Limits on requests.
 const (
-	MaxJSONSize  = 16 << 20 // bytes in a JSON body, other than JSON views
-	DefaultLimit = 1000     // items in a page of a list
-	MaxLimit     = 10000
+	MaxJSONSize     = 16 << 20 // bytes in a JSON body, other than JSON views
+	MaxIssueSize    = 1 << 20  // bytes in an IssueRequest
+	MaxDocumentSize = 16 << 30 // bytes in a document of receipts
+	DefaultLimit    = 1000     // items in a page of a list
+	MaxLimit        = 10000
 )
 
 // Status describes a daemon and its repository.

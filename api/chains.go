@@ -1,6 +1,10 @@
 package api
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/cairn/cairn/receipts/check"
+)
 
 // Chain describes a stored chain.
 type Chain struct {
@@ -63,6 +67,14 @@ type Appended struct {
 	NewCloses uint64 `json:"new_closes"`
 }
 
+// ChainCheck says what is known of a chain from outside the repository. The
+// answer is a check.Report.
+type ChainCheck struct {
+	// Trust maps signers to keys in hex. Unless it is nil, only these count.
+	Trust map[string]string `json:"trust,omitzero"`
+	Heads []check.Head      `json:"heads,omitempty"`
+}
+
 // CloseRequest asks for the ledger to be closed. Figures are decimal strings.
 type CloseRequest struct {
 	Head                 string `json:"head"` // the receipt_hash of the last receipt to cover
@@ -79,7 +91,7 @@ type Close struct {
 	Number uint64 `json:"number"` // from 1
 	// Statement is the signed statement, which package ledger reads.
 	Statement jsontext.Value `json:"statement"`
-	// Mismatch is set when a request that closes finds that the identity fails.
+	// Mismatch is set if the identity failed. In a list it names no receipts.
 	Mismatch *Mismatch `json:"mismatch,omitzero"`
 	Replayed bool      `json:"replayed,omitzero"` // an earlier request made it
 }

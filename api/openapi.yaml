@@ -181,6 +181,239 @@ paths:
           content:
             application/json: {schema: {$ref: "#/components/schemas/VerifyReport"}}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/chains:
+    get:
+      operationId: listChains
+      summary: List chains in order of name
+      x-right: read
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Chains"}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: importChains
+      summary: Append each vector of a document to the chain that it names
+      description: |
+        A vector names its chain in `chain`, or else in `name`. The rules are those of appendReceipts.
+      x-right: write
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/Document"}}
+      responses:
+        "200":
+          description: What each chain gained
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Imported"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/chains/{chain}:
+    parameters: [$ref: "#/components/parameters/chain"]
+    get:
+      operationId: getChain
+      summary: Describe a chain
+      x-right: read
+      responses:
+        "200":
+          description: The chain
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Chain"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/chains/{chain}/issue:
+    parameters: [$ref: "#/components/parameters/chain"]
+    post:
+      operationId: issueReceipt
+      summary: Seal a body and append it to a chain of this repository
+      description: |
+        The same `idempotency_key` and request give the same receipt; another request conflicts.
+      x-right: write
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/IssueRequest"}}
+      responses:
+        "200":
+          description: The receipt, new or replayed
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Issued"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/chains/{chain}/receipts:
+    parameters: [$ref: "#/components/parameters/chain"]
+    post:
+      operationId: appendReceipts
+      summary: Append receipts that trusted signers have signed elsewhere
+      description: |
+        All of the document is read and checked before any of it is stored. Stored receipts are passed over.
+        A fork or a gap is a conflict that names the head; a receipt with any reason is `invalid`.
+        The keys in the document are not used.
+      x-right: write
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/Document"}}
+      responses:
+        "200":
+          description: What the chain gained
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Appended"}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listReceipts
+      summary: List a chain's receipts with numbers above `after`
+      x-right: read
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200":
+          description: A page, which also ends at 2 MiB
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Receipts"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/chains/{chain}/receipts/{receipt}:
+    parameters: [$ref: "#/components/parameters/chain", $ref: "#/components/parameters/receipt"]
+    get:
+      operationId: getReceipt
+      summary: Find a receipt in a chain by its number, receipt_hash or receipt_id
+      x-right: read
+      responses:
+        "200":
+          description: The receipt
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Receipt"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/chains/{chain}/export:
+    parameters: [$ref: "#/components/parameters/chain"]
+    get:
+      operationId: exportChain
+      summary: Read a chain as an OER vector document
+      x-right: read
+      responses:
+        "200":
+          description: A vector for each ledger close, and one for the open rest
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Document"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/chains/{chain}/verify:
+    parameters: [$ref: "#/components/parameters/chain"]
+    post:
+      operationId: verifyChain
+      summary: Check every receipt, record and ledger close of a chain again
+      x-right: read
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/ChainCheck"}}
+      responses:
+        "200":
+          description: The check ran to its end, with or without faults
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/ChainReport"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/chains/{chain}/closes:
+    parameters: [$ref: "#/components/parameters/chain"]
+    post:
+      operationId: closeLedger
+      summary: Check the ledger identity since the last close, and store the signed close
+      description: |
+        A failed identity is a conflict with a `mismatch`, and stores nothing unless `record_mismatch` is set.
+      x-right: write
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/CloseRequest"}}
+      responses:
+        "200":
+          description: The close, new or replayed
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Close"}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listCloses
+      summary: List a chain's closes with numbers above `after`
+      x-right: read
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Closes"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/receipts/{receipt}:
+    parameters: [$ref: "#/components/parameters/receipt"]
+    get:
+      operationId: findReceipt
+      summary: Find a receipt in any chain by its receipt_hash or receipt_id
+      x-right: read
+      responses:
+        "200":
+          description: The first that matches
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Receipt"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/keys:
+    get:
+      operationId: listKeys
+      summary: List trusted signers in order of name
+      x-right: read
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Keys"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/keys/{signer}:
+    parameters: [$ref: "#/components/parameters/signer"]
+    get:
+      operationId: getKey
+      summary: Read a trusted signer
+      x-right: read
+      responses:
+        "200":
+          description: The signer
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Key"}}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: trustKey
+      summary: Bind a signer's name to a public key for ever
+      x-right: owner
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/TrustRequest"}}
+      responses:
+        "200":
+          description: The signer
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Key"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/signer:
+    get:
+      operationId: getSigner
+      summary: Name the key that signs, or say why nothing can be signed
+      x-right: read
+      responses:
+        "200":
+          description: The signer
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Key"}}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: setSigner
+      summary: Trust a private key and sign with it from now on
+      x-right: owner
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/SignerRequest"}}
+      responses:
+        "200":
+          description: The signer
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Key"}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/status:
     get:
       operationId: status
@@ -206,6 +439,9 @@ paths:
 components:
   parameters:
     id: {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+    chain: {name: chain, in: path, required: true, description: "NAME@REPO, or NAME for this repository's; percent-encoded", schema: {type: string}}
+    receipt: {name: receipt, in: path, required: true, schema: {type: string}}
+    signer: {name: signer, in: path, required: true, description: Percent-encoded, schema: {type: string}}
     pin: {name: pin, in: query, description: Whether to pin what is stored, schema: {type: boolean, default: true}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
     after: {name: after, in: query, description: The `next` of the page before, schema: {type: string}}
@@ -309,6 +545,191 @@ components:
         id: {$ref: "#/components/schemas/ID"}
         path: {type: array, items: {$ref: "#/components/schemas/ID"}, description: "Root first; empty after the first 1,000 findings"}
         detail: {type: string}
+    Decimal: {type: string, description: A decimal string as OER defines it}
+    Document: {description: "An OER vector document. As input, also an array of receipts or JSON Lines, of up to 16 GiB"}
+    Chain:
+      type: object
+      required: [name, length, head, first_prev_hash, closes, closed_through, local]
+      properties:
+        name: {type: string, description: "In full: NAME@REPO"}
+        length: {type: integer}
+        head: {type: string, description: "The last receipt_hash"}
+        first_prev_hash: {type: string, description: "Not empty if the chain began before what is stored"}
+        closes: {type: integer}
+        closed_through: {type: integer, description: "The number of the last receipt that a close covers"}
+        local: {type: boolean, description: "This repository may issue to it and close it"}
+    Chains:
+      type: object
+      required: [chains]
+      properties:
+        chains: {type: array, items: {$ref: "#/components/schemas/Chain"}}
+        next: {type: string, description: "Absent on the last page"}
+    Receipt:
+      type: object
+      required: [chain, number, receipt]
+      properties:
+        chain: {type: string}
+        number: {type: integer, description: "From 1"}
+        receipt: {type: object, description: "The whole OER receipt, the same bytes for ever"}
+    Receipts:
+      type: object
+      required: [receipts]
+      properties:
+        receipts: {type: array, items: {$ref: "#/components/schemas/Receipt"}}
+        next: {type: string, description: "Absent on the last page"}
+    IssueRequest:
+      type: object
+      required: [idempotency_key, body]
+      additionalProperties: false
+      properties:
+        idempotency_key: {type: string, description: "Up to 256 characters that name this request within the chain, for ever"}
+        body: {type: object, description: "An OER body; oer, hash_alg and sig_alg have defaults"}
+        records: {type: object, description: "Maps record_id to {key, answer, created}; the one that the body cites is kept"}
+    Issued:
+      type: object
+      required: [chain, number, replayed, receipt]
+      properties:
+        chain: {type: string}
+        number: {type: integer}
+        replayed: {type: boolean, description: "An earlier request made the receipt"}
+        receipt: {type: object, description: "The whole OER receipt, the same bytes for ever"}
+    Imported:
+      type: object
+      required: [chains]
+      properties:
+        chains: {type: array, items: {$ref: "#/components/schemas/Appended"}}
+    Appended:
+      type: object
+      required: [chain, appended, known, new_closes]
+      properties:
+        chain: {$ref: "#/components/schemas/Chain"}
+        appended: {type: integer}
+        known: {type: integer, description: "Receipts that were already stored"}
+        new_closes: {type: integer}
+    CloseRequest:
+      type: object
+      required: [head, meter_joules]
+      additionalProperties: false
+      properties:
+        head: {type: string, description: "The receipt_hash of the last receipt to cover"}
+        meter_joules: {$ref: "#/components/schemas/Decimal"}
+        unallocated_joules: {$ref: "#/components/schemas/Decimal"}
+        carried_forward_joules: {$ref: "#/components/schemas/Decimal"}
+        record_mismatch: {type: boolean, description: "Store the close even if the identity fails"}
+    Close:
+      type: object
+      required: [chain, number, statement]
+      properties:
+        chain: {type: string}
+        number: {type: integer, description: "From 1"}
+        statement: {type: object, description: "The signed statement; see docs/oer.md"}
+        mismatch: {$ref: "#/components/schemas/Mismatch"}
+        replayed: {type: boolean, description: "An earlier request made it"}
+    Closes:
+      type: object
+      required: [closes]
+      properties:
+        closes: {type: array, items: {$ref: "#/components/schemas/Close"}}
+        next: {type: string, description: "Absent on the last page"}
+    Mismatch:
+      type: object
+      required: [receipts_joules]
+      properties:
+        receipts_joules: {type: string, description: "The exact sum of the figures that receipts state"}
+        difference_joules: {type: string, description: "The meter less all that is accounted for, exactly; absent with unmetered receipts"}
+        unmetered_count: {type: integer}
+        unmetered: {type: array, items: {type: string}, description: "The first 1,000 receipt_ids"}
+    Refusal:
+      type: object
+      required: [position, reasons]
+      properties:
+        position: {type: integer, description: "In the request, from 1"}
+        receipt_id: {type: string}
+        reasons: {type: array, items: {type: string}, description: "The reasons of OER, sorted"}
+    Key:
+      type: object
+      required: [signer, public_key]
+      properties:
+        signer: {type: string}
+        public_key: {type: string, pattern: "^[0-9a-f]{64}$"}
+        current: {type: boolean, description: "The repository signs with it"}
+    Keys:
+      type: object
+      required: [keys]
+      properties:
+        keys: {type: array, items: {$ref: "#/components/schemas/Key"}}
+        next: {type: string, description: "Absent on the last page"}
+    TrustRequest:
+      type: object
+      required: [public_key]
+      additionalProperties: false
+      properties:
+        public_key: {type: string, pattern: "^[0-9a-f]{64}$"}
+    SignerRequest:
+      type: object
+      required: [private_key]
+      additionalProperties: false
+      properties:
+        signer: {type: string, description: "Derived from the key if left out"}
+        private_key: {type: string, description: "The text of an Ed25519 key file in OpenSSH format, with no passphrase"}
+    ChainCheck:
+      type: object
+      additionalProperties: false
+      properties:
+        trust: {type: object, additionalProperties: {type: string}, description: "Signers and their keys in hex, in place of the repository's"}
+        heads:
+          type: array
+          description: Hashes that the chain is known to have reached
+          items: {type: object, required: [chain, hash], properties: {chain: {type: string}, hash: {type: string}}}
+    ChainReport:
+      type: object
+      required: [ok, receipts, failed, vectors, trusted, signers, heads, unpinned]
+      properties:
+        ok: {type: boolean}
+        receipts: {type: integer}
+        failed: {type: integer, description: Receipts with a reason}
+        vectors: {type: array, items: {$ref: "#/components/schemas/VectorReport"}}
+        trusted: {type: boolean}
+        signers: {type: object, additionalProperties: {type: string}, description: The keys that were used}
+        heads:
+          type: array
+          items:
+            type: object
+            properties: {chain: {type: string}, hash: {type: string}, found: {type: boolean}, later: {type: integer}}
+        unpinned: {type: integer, description: "1 if no head was given, so that a cut tail would not show"}
+    VectorReport:
+      type: object
+      description: The verdict on one closed period, or on the open rest. A report lists 1,000 failures and 1,000 unmetered receipts at most.
+      properties:
+        name: {type: string}
+        reasons: {type: array, items: {type: string}}
+        ok: {type: boolean}
+        chain: {type: string}
+        receipts: {type: integer}
+        failed: {type: integer}
+        unmetered_count: {type: integer}
+        joules: {type: string}
+        first_prev_hash: {type: string}
+        head: {type: string}
+        continues: {type: boolean}
+        ledger: {type: object, properties: {meter_joules: {type: string}, mismatch: {$ref: "#/components/schemas/ReasonDetail"}}}
+        close: {type: integer, description: "The number of its signed close, if that is sound"}
+        problems: {type: array, items: {type: object, properties: {code: {type: string}, detail: {type: string}}}}
+        not_run: {type: array, items: {type: string}}
+        unmetered: {type: array, items: {type: string}}
+        failures:
+          type: array
+          items:
+            type: object
+            properties:
+              index: {type: integer, description: "In the vector, from 0"}
+              receipt_id: {type: string}
+              reasons: {type: array, items: {type: string}}
+              findings: {type: array, items: {$ref: "#/components/schemas/ReasonDetail"}}
+    ReasonDetail:
+      type: object
+      required: [reason, detail]
+      properties: {reason: {type: string}, detail: {type: string}, stated: {type: string}, computed: {type: string}}
     Status:
       type: object
       required: [socket, pid, dir, repository, version, started_at, backend, format, objects, object_bytes, disk_bytes, heap_bytes, heap_reserved_bytes]
@@ -344,3 +765,10 @@ components:
         detail: {type: string}
         stored: {type: integer, description: How many objects of a bulk put were stored}
         missing: {$ref: "#/components/schemas/IDList"}
+        reason:
+          type: string
+          enum: [fork, gap, idempotency_mismatch, record_changed, signer_bound, foreign_chain, already_closed, ledger_mismatch, receipt_refused]
+        chain: {type: string}
+        head: {type: string, description: The chain's last receipt_hash at the time}
+        refused: {$ref: "#/components/schemas/Refusal"}
+        mismatch: {$ref: "#/components/schemas/Mismatch"}

@@ -8,10 +8,12 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/receipts/keys"
 	"github.com/cairn/cairn/store/bolt"
 )
 
-// Create makes a repository in dir, private to its owner, unless one is there.
+// Create makes a repository and its signing key in dir, private to their owner,
+// unless a repository is there.
 // Of any number of callers at once, exactly one creates it and all succeed.
 // A directory that holds other files is refused.
 func Create(dir string) (created bool, err error) {
@@ -32,7 +34,11 @@ func Create(dir string) (created bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		err = errors.Join(bolt.Create(dir), unlock(lock))
+		if err = bolt.Create(dir); err == nil {
+			key := keys.Generate()
+			err = keyRing(dir).Install(keys.DefaultSigner(keys.Public(key)), key)
+		}
+		err = errors.Join(err, unlock(lock))
 		return err == nil, err
 	})
 }

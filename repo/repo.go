@@ -3,12 +3,16 @@
 package repo
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 
+	"github.com/cairn/cairn/receipts"
+	"github.com/cairn/cairn/receipts/keys"
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/store/bolt"
 )
@@ -25,6 +29,9 @@ var (
 // Repository is an open repository. It holds the lock until it is closed.
 type Repository struct {
 	store.Repository
+	// Receipts keeps the chains, and signs with the key in the directory.
+	Receipts *receipts.Keeper
+
 	dir       string // absolute
 	lock      *os.File
 	landmarks []landmark
@@ -33,6 +40,7 @@ type Repository struct {
 // Open takes the lock and opens the repository in dir. It creates nothing
 // where there is none.
 func Open(dir string, logger *slog.Logger) (*Repository, error) {
+	logger = cmp.Or(logger, slog.New(slog.DiscardHandler))
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -51,12 +59,18 @@ func Open(dir string, logger *slog.Logger) (*Repository, error) {
 	if err != nil {
 		return nil, errors.Join(err, unlock(lock))
 	}
-	r := &Repository{Repository: backend, dir: dir, lock: lock}
+	r := &Repository{Repository: backend, Receipts: receipts.NewKeeper(backend, keyRing(dir)), dir: dir, lock: lock}
 	if r.landmarks, err = findLandmarks(dir); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
+	// Asking for the signer makes it trusted. Without one, all else still works.
+	if _, err := r.Receipts.Signer(context.Background()); err != nil {
+		logger.Warn("receipts cannot be signed", "error", err.Error())
+	}
 	return r, nil
 }
+
+func keyRing(dir string) *keys.Ring { return keys.NewRing(filepath.Join(dir, "keys")) }
 
 // Close closes the store, and only then gives up the lock.
 func (r *Repository) Close() error {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/cairn/cairn/api"
+	"github.com/cairn/cairn/receipts/check"
 )
 
 // segment escapes a name for a path. No route matches an empty segment, so an
@@ -99,4 +100,10 @@ func (c *Client) CloseLedger(ctx context.Context, chain string, closing api.Clos
 // Closes yields a chain's ledger closes in order.
 func (c *Client) Closes(ctx context.Context, chain string) iter.Seq2[api.Close, error] {
 	return paged(ctx, c, chainPath(chain)+"/closes", nil, func(page api.Closes) ([]api.Close, string) { return page.Closes, page.Next })
+}
+
+// VerifyChain checks every receipt, record and close of a chain again. Faults
+// are no error.
+func (c *Client) VerifyChain(ctx context.Context, chain string, query api.ChainCheck) (check.Report, error) {
+	return callJSON[check.Report](ctx, c, http.MethodPost, chainPath(chain)+"/verify", query)
 }

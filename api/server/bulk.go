@@ -23,7 +23,7 @@ const (
 )
 
 func (s *server) putObjects(c *call) error {
-	put := &bulkPut{server: s, call: c, ids: idSpool{dir: s.config.Dir}}
+	put := &bulkPut{server: s, call: c, ids: idSpool{spool: spool{dir: s.config.Dir, memory: idSpoolMemory}}}
 	defer put.ids.close()
 	if err := put.run(); err != nil {
 		problem := problemOf(err)

@@ -33,8 +33,12 @@ func decodeID(decoder *jsontext.Decoder, id *codec.ID) error {
 
 // decode reads a JSON body strictly, whatever its Content-Type: curl's default
 // is that of a form.
-func decode[T any](s *server, c *call) (value T, err error) {
-	body, err := c.readBody(bodyRule{"a JSON body", api.MaxJSONSize, s.working, jsonWeight}, &c.working)
+func decode[T any](s *server, c *call) (T, error) {
+	return decodeWithin[T](c, bodyRule{"a JSON body", api.MaxJSONSize, s.working, jsonWeight})
+}
+
+func decodeWithin[T any](c *call, rule bodyRule) (value T, err error) {
+	body, err := c.readBody(rule, &c.working)
 	if err != nil {
 		return value, err
 	}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"iter"
 	"net/url"
 	"slices"
@@ -46,10 +47,37 @@ func (c *call) flag(name string, otherwise bool) (bool, error) {
 	return value == "true", nil
 }
 
+// number reads a query parameter that is a whole number, or 0 if left out.
+func (c *call) number(name string) (uint64, error) {
+	value, err := strconv.ParseUint(cmp.Or(c.query.Get(name), "0"), 10, 64)
+	if err != nil {
+		return 0, fault.Errorf(fault.Invalid, "%s=%.80q: want a whole number", name, c.query.Get(name))
+	}
+	return value, nil
+}
+
+// onWire turns a listing into one of wire types.
+func onWire[In, Out any](items iter.Seq2[In, error], convert func(In) Out) iter.Seq2[Out, error] {
+	return func(yield func(Out, error) bool) {
+		for item, err := range items {
+			if !yield(convert(item), err) {
+				return
+			}
+		}
+	}
+}
+
+const maxPageBytes = 2 << 20
+
 // page takes as many items as the query's limit allows. If more follow, next
 // is the cursor of the last one taken, to be sent as the query's after.
 func page[T any](c *call, items iter.Seq2[T, error], cursor func(T) string) (taken []T, next string, err error) {
-	limit := api.DefaultLimit
+	return boundedPage(c, items, cursor, func(T) int { return 0 })
+}
+
+// boundedPage is page for items of any size: it also ends at maxPageBytes.
+func boundedPage[T any](c *call, items iter.Seq2[T, error], cursor func(T) string, size func(T) int) (taken []T, next string, err error) {
+	limit, bytes := api.DefaultLimit, 0
 	if c.query.Has("limit") {
 		if limit, err = strconv.Atoi(c.query.Get("limit")); err != nil || limit < 1 || limit > api.MaxLimit {
 			return nil, "", fault.Errorf(fault.Invalid, "limit=%.80q: want a number from 1 to %d", c.query.Get("limit"), api.MaxLimit)
@@ -59,10 +87,10 @@ func page[T any](c *call, items iter.Seq2[T, error], cursor func(T) string) (tak
 		if err != nil {
 			return nil, "", err
 		}
-		if len(taken) == limit {
-			return taken, cursor(taken[limit-1]), nil
+		if len(taken) == limit || bytes >= maxPageBytes {
+			return taken, cursor(taken[len(taken)-1]), nil
 		}
-		taken = append(taken, item)
+		taken, bytes = append(taken, item), bytes+size(item)
 	}
 	return taken, "", nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/api"
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/receipts"
 	"github.com/cairn/cairn/store"
 )
 
@@ -34,6 +35,10 @@ func problemOf(err error) *api.Problem {
 	problem := api.NewProblem(err)
 	if links, ok := errors.AsType[*store.MissingLinksError](err); ok {
 		problem.Missing = links.Missing
+	}
+	if refusal, ok := errors.AsType[*receipts.Error](err); ok {
+		problem.Reason, problem.Chain, problem.Head = string(refusal.Reason), string(refusal.Chain), refusal.Head
+		problem.Refused, problem.Mismatch = (*api.Refusal)(refusal.Refusal), (*api.Mismatch)(refusal.Mismatch)
 	}
 	return problem
 }

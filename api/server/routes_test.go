@@ -56,6 +56,9 @@ func TestOpenAPIEqualsTheWireTypes(t *testing.T) {
 	for _, wire := range []any{
 		api.Stored{}, api.IDs{}, api.Missing{}, api.FetchRequest{}, api.ObjectInfo{}, api.Objects{},
 		api.VerifyRequest{}, api.VerifyReport{}, api.Finding{}, api.Status{}, api.Stopping{}, api.Problem{},
+		api.Chain{}, api.Chains{}, api.Receipt{}, api.Receipts{}, api.IssueRequest{}, api.Issued{}, api.Imported{}, api.Appended{},
+		api.CloseRequest{}, api.Close{}, api.Closes{}, api.Mismatch{}, api.Refusal{}, api.ChainCheck{},
+		api.Key{}, api.Keys{}, api.TrustRequest{}, api.SignerRequest{},
 	} {
 		wireType := reflect.TypeOf(wire)
 		var members, required []string

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"encoding/hex"
 	"errors"
 	"io"
@@ -11,14 +12,66 @@ import (
 	"github.com/cairn/cairn/codec/fault"
 )
 
-const spoolMemory = 2 << 20
+// spool keeps bytes until they are read. Many of them wait in a nameless file.
+type spool struct {
+	dir    string
+	memory int // the bytes at which it spills
+	text   []byte
+	file   *os.File
+}
+
+func (s *spool) Write(p []byte) (int, error) {
+	s.text = append(s.text, p...)
+	return len(p), s.spillIfFull()
+}
+
+func (s *spool) spillIfFull() error {
+	if len(s.text) < s.memory {
+		return nil
+	}
+	return s.spill()
+}
+
+func (s *spool) spill() (err error) {
+	if s.file == nil {
+		if s.file, err = os.CreateTemp(s.dir, "spool-"); err == nil {
+			err = os.Remove(s.file.Name())
+		}
+	}
+	if err == nil {
+		_, err = s.file.Write(s.text)
+		s.text = s.text[:0]
+	}
+	if errors.Is(err, syscall.ENOSPC) {
+		return fault.Errorf(fault.NoSpace, "%w", err)
+	}
+	return err
+}
+
+// reader reads all that was written.
+func (s *spool) reader() (io.ReadSeeker, error) {
+	if s.file == nil {
+		return bytes.NewReader(s.text), nil
+	}
+	if err := s.spill(); err != nil {
+		return nil, err
+	}
+	_, err := s.file.Seek(0, io.SeekStart)
+	return s.file, err
+}
+
+func (s *spool) close() {
+	if s.file != nil {
+		_ = s.file.Close()
+	}
+}
+
+const idSpoolMemory = 2 << 20
 
 // idSpool builds the answer to a bulk put, which can only be sent when the
-// request has ended. A long one waits in a nameless file.
+// request has ended.
 type idSpool struct {
-	dir   string
-	text  []byte
-	file  *os.File
+	spool
 	begun bool
 }
 
@@ -30,49 +83,21 @@ func (s *idSpool) add(objects []codec.Object) error {
 		s.text = append(hex.AppendEncode(append(s.text, '"'), objects[i].ID[:]), '"')
 		s.begun = true
 	}
-	if len(s.text) < spoolMemory {
-		return nil
-	}
-	err := s.spill()
-	if errors.Is(err, syscall.ENOSPC) {
-		return fault.Errorf(fault.NoSpace, "%w", err)
-	}
-	return err
-}
-
-func (s *idSpool) spill() (err error) {
-	if s.file == nil {
-		if s.file, err = os.CreateTemp(s.dir, "spool-"); err != nil {
-			return err
-		}
-		if err := os.Remove(s.file.Name()); err != nil {
-			return err
-		}
-	}
-	_, err = s.file.Write(s.text)
-	s.text = s.text[:0]
-	return err
+	return s.spillIfFull()
 }
 
 // writeJSON writes an api.IDs.
 func (s *idSpool) writeJSON(w io.Writer) error {
+	ids, err := s.reader()
+	if err != nil {
+		return err
+	}
 	if _, err := io.WriteString(w, `{"ids":[`); err != nil {
 		return err
 	}
-	if s.file != nil {
-		if _, err := s.file.Seek(0, io.SeekStart); err != nil {
-			return err
-		}
-		if _, err := io.Copy(w, s.file); err != nil {
-			return err
-		}
+	if _, err := io.Copy(w, ids); err != nil {
+		return err
 	}
-	_, err := w.Write(append(s.text, "]}\n"...))
+	_, err = io.WriteString(w, "]}\n")
 	return err
-}
-
-func (s *idSpool) close() {
-	if s.file != nil {
-		_ = s.file.Close()
-	}
 }

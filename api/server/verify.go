@@ -4,6 +4,8 @@ import (
 	"github.com/cairn/cairn/api"
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/graph"
+	"github.com/cairn/cairn/receipts"
+	"github.com/cairn/cairn/receipts/oer"
 )
 
 func (s *server) verify(c *call) error {
@@ -48,4 +50,34 @@ func verifyOptions(request api.VerifyRequest) (graph.VerifyOptions, error) {
 		options.NotLinks = append(options.NotLinks, notLink)
 	}
 	return options, nil
+}
+
+func (s *server) verifyChain(c *call, chain receipts.Name) error {
+	request, err := decode[api.ChainCheck](s, c)
+	if err != nil {
+		return err
+	}
+	var trust oer.Keys
+	if request.Trust != nil {
+		trust = oer.Keys{}
+	}
+	for signer, key := range request.Trust {
+		if trust[signer], err = oer.ParsePublicKey(key); err != nil {
+			return fault.Errorf(fault.Invalid, "trust: the key of %.300q is no Ed25519 public key in lowercase hex", signer)
+		}
+	}
+	for _, head := range request.Heads {
+		if head.Chain == "" || head.Hash == "" {
+			return fault.Errorf(fault.Invalid, `heads: each needs a "chain" and a "hash"`)
+		}
+	}
+	if err := s.verifies.Acquire(c.ctx, 1); err != nil {
+		return err
+	}
+	report, err := s.repo.Receipts.Verify(c.ctx, chain, trust, request.Heads)
+	s.verifies.Release(1)
+	if err != nil {
+		return err
+	}
+	return reply(c, report)
 }

@@ -1,0 +1,78 @@
+package receipts
+
+import (
+	"cmp"
+
+	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/store"
+)
+
+// MaxReceiptSize is the most bytes in a stored receipt, or a stored record.
+const MaxReceiptSize = 4 << 20
+
+// head is all that an append needs to know of a chain. An empty one has length 0.
+type head struct {
+	chain  Name
+	length uint64
+	hash   string
+	signer string // of the last receipt
+}
+
+func readHead(snapshot store.Snapshot, chain Name) (h head, err error) {
+	h.chain = chain
+	value, found, err := snapshot.Record(headTable + string(chain))
+	if !found {
+		return h, err
+	}
+	if h.hash, h.signer, err = cutPrefixed(string(value)); err == nil {
+		h.length, err = snapshot.LogLength(receiptLog + string(chain))
+	}
+	return h, err
+}
+
+// entry is a receipt that has no reasons.
+type entry struct {
+	text               []byte
+	id, hash, prevHash string
+	signer             string
+	citation           *citation
+}
+
+// extend appends a receipt that follows the head, and moves the head.
+func (h *head) extend(tx store.Tx, e entry) error {
+	if len(e.text) > MaxReceiptSize {
+		return errTooLarge("a receipt", len(e.text))
+	}
+	number, err := tx.Append(receiptLog+string(h.chain), e.text)
+	if err != nil {
+		return err
+	}
+	hash, _ := digestOf(e.hash)
+	id, _ := digestOf(e.id)
+	place := prefixed(string(h.chain)) + ordinal(number)
+	err = cmp.Or(
+		tx.SetRecord(headTable+string(h.chain), []byte(prefixed(e.hash)+e.signer)),
+		tx.SetRecord(hashTable+hash+place, nil),
+		tx.SetRecord(idTable+id+place, nil),
+	)
+	if err == nil && number == 1 && e.prevHash != "" {
+		err = tx.SetRecord(startTable+string(h.chain), []byte(e.prevHash))
+	}
+	if err == nil && e.signer != h.signer {
+		err = noteSigner(tx, h.chain, e.signer)
+	}
+	if err == nil && e.citation != nil {
+		err = h.cite(tx, number, e.citation)
+	}
+	h.length, h.hash, h.signer = number, e.hash, e.signer
+	return err
+}
+
+// noteSigner lets an export name its keys before it has read a receipt.
+func noteSigner(tx store.Tx, chain Name, signer string) error {
+	return tx.SetRecord(within(signerTable, chain)+signer, nil)
+}
+
+func errTooLarge(what string, size int) error {
+	return fault.Errorf(fault.ErrTooLarge, "%s of %d bytes is over the limit of %d for what a chain stores", what, size, MaxReceiptSize)
+}

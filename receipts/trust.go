@@ -1,0 +1,104 @@
+package receipts
+
+import (
+	"context"
+	"crypto/ed25519"
+	"encoding/hex"
+	"fmt"
+	"iter"
+
+	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/receipts/keys"
+	"github.com/cairn/cairn/receipts/oer"
+	"github.com/cairn/cairn/store"
+)
+
+// Key is a trusted signer.
+type Key struct {
+	Signer    string
+	PublicKey string // hex
+	Current   bool   // the repository signs with it
+}
+
+// Trust binds a signer's name to a public key, in hex, for ever.
+func (k *Keeper) Trust(ctx context.Context, signer, publicKey string) (Key, error) {
+	if err := checkName("a signer's name", signer); err != nil {
+		return Key{}, err
+	}
+	if keys.IsPrivate([]byte(signer)) {
+		return Key{}, fault.Errorf(fault.Invalid, "a private key was given as the signer's name, which every receipt shows")
+	}
+	if _, err := oer.ParsePublicKey(publicKey); err != nil { // the text may be a private key, sent by mistake
+		return Key{}, fault.Errorf(fault.Invalid, "the key of %q is no Ed25519 public key: want 64 lowercase hex digits that encode a point of large order", signer)
+	}
+	err := k.repo.Update(ctx, func(tx store.Tx) error { return bind(tx, signer, publicKey) })
+	return k.describeKey(signer, publicKey), err
+}
+
+func bind(tx store.Tx, signer, publicKey string) error {
+	bound, found, err := tx.Record(trustTable + signer)
+	switch {
+	case err != nil:
+		return err
+	case !found:
+		return tx.SetRecord(trustTable+signer, []byte(publicKey))
+	case string(bound) != publicKey:
+		return &Error{Reason: SignerBound, detail: fmt.Sprintf("the signer %q is bound to the key %s for ever: give the new key another name", signer, bound)}
+	}
+	return nil
+}
+
+// describeKey takes a ring that cannot be read to have no current key.
+func (k *Keeper) describeKey(signer, publicKey string) Key {
+	current, _ := k.ring.Identity()
+	return Key{Signer: signer, PublicKey: publicKey, Current: current == keys.Identity{Signer: signer, PublicKey: publicKey}}
+}
+
+// Key returns a trusted signer, or fault.NotFound.
+func (k *Keeper) Key(ctx context.Context, signer string) (Key, error) {
+	publicKey, err := k.trustedKey(ctx, signer)
+	if err == nil && publicKey == "" {
+		err = fault.Errorf(fault.NotFound, "no signer named %.300q is trusted: `cairn key list` shows those that are", signer)
+	}
+	return k.describeKey(signer, publicKey), err
+}
+
+// trustedKey is empty for a signer that is not trusted.
+func (k *Keeper) trustedKey(ctx context.Context, signer string) (string, error) {
+	return view(ctx, k.repo, func(snapshot store.Snapshot) (string, error) {
+		publicKey, _, err := snapshot.Record(trustTable + signer)
+		return string(publicKey), err
+	})
+}
+
+// Keys yields the trusted signers whose names sort above after.
+func (k *Keeper) Keys(ctx context.Context, after string) iter.Seq2[Key, error] {
+	return converted(k.records(ctx, trustTable, after), func(record store.Record) (Key, error) {
+		return k.describeKey(record.Key, string(record.Value)), nil
+	})
+}
+
+// SetSigner trusts a key and signs with it from now on. An empty name is
+// derived from the key.
+func (k *Keeper) SetSigner(ctx context.Context, signer string, private ed25519.PrivateKey) (Key, error) {
+	public := keys.Public(private)
+	if signer == "" {
+		signer = keys.DefaultSigner(public)
+	}
+	k.rotation.Lock()
+	defer k.rotation.Unlock()
+	key, err := k.Trust(ctx, signer, hex.EncodeToString(public))
+	if err == nil {
+		err = k.ring.Install(signer, private)
+	}
+	key.Current = err == nil
+	return key, err
+}
+
+// signersOf yields the keys that have signed a chain's receipts and closes.
+func (k *Keeper) signersOf(ctx context.Context, chain Name) iter.Seq2[Key, error] {
+	return converted(k.records(ctx, within(signerTable, chain), ""), func(record store.Record) (Key, error) {
+		publicKey, err := k.trustedKey(ctx, record.Key)
+		return Key{Signer: record.Key, PublicKey: publicKey}, err
+	})
+}
