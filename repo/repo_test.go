@@ -51,6 +51,29 @@ func TestTwentyCreatesMakeOnePrivateRepository(t *testing.T) {
 	}
 }
 
+func TestCreateMakesAKeyAndOpenNeverDoes(t *testing.T) {
+	dir := newRepository(t)
+	paths, _ := filepath.Glob(filepath.Join(dir, "keys", "*.key"))
+	if len(paths) != 1 {
+		t.Fatalf("the keys are %v", paths)
+	}
+	for _, lost := range []bool{false, true} {
+		opened, err := Open(dir, quiet)
+		check(t, err)
+		var trusted int
+		for _, err := range opened.Receipts.Keys(t.Context(), "") {
+			check(t, err)
+			trusted++
+		}
+		if _, err = opened.Receipts.Signer(t.Context()); trusted != 1 || errors.Is(err, fault.Corrupt) != lost {
+			t.Errorf("lost %t: %d keys are trusted, and signing gives %v", lost, trusted, err)
+		}
+		check(t, errors.Join(opened.Close(), os.RemoveAll(paths[0])))
+		_, err = Create(dir)
+		check(t, err)
+	}
+}
+
 func TestOtherFilesAreLeftAlone(t *testing.T) {
 	for _, name := range []string{"notes", "lock", "journal", "journal/monday.txt"} {
 		dir := t.TempDir()
@@ -83,7 +106,11 @@ func TestEitherHalfIsStillARepository(t *testing.T) {
 func TestDeletedLockOrJournalIsNoticed(t *testing.T) {
 	for _, name := range []string{lockName, "journal"} {
 		dir := newRepository(t)
+		// The first opening writes, which would leave Close a journal to seal.
 		opened, err := Open(dir, quiet)
+		check(t, err)
+		check(t, opened.Close())
+		opened, err = Open(dir, quiet)
 		check(t, err)
 		check(t, os.RemoveAll(filepath.Join(dir, name)))
 		if err := opened.CheckPlace(); !errors.Is(err, ErrDisplaced) {
