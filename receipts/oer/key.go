@@ -52,7 +52,7 @@ func (k PublicKey) String() string { return hex.EncodeToString(k.bytes[:]) }
 // Verify checks a signature written as 128 lowercase hexadecimal digits.
 func (k PublicKey) Verify(message, signature string) bool {
 	var raw [ed25519.SignatureSize]byte
-	return k.sound && decodeLowerHex(raw[:], signature) && ed25519.Verify(k.bytes[:], []byte(message), raw[:])
+	return k.sound && decodeLowerHex(raw[:], signature) && k.verify([]byte(message), &raw)
 }
 
 // Signer is a private key and the name it signs under.

@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -54,17 +53,12 @@ func addTrusted(keys oer.Keys, arg string) error {
 	if _, err := os.Stat(arg); err != nil && strings.Contains(arg, "=") {
 		return addTrustedLine(keys, arg)
 	}
-	file, err := openInput(arg)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(asText(file), maxKeyFile+1))
+	text, err := readText(arg, maxKeyFile)
 	if err != nil {
 		return err
 	}
 	text = bytes.TrimSpace(text)
-	if len(text) == 0 || len(text) > maxKeyFile {
+	if len(text) == 0 {
 		return fault.Errorf(fault.Invalid, "%s is not a file from `cairn key show`", inputName(arg))
 	}
 	lines := strings.Split(string(text), "\n")
