@@ -29,7 +29,7 @@ func (s *source) Read(p []byte) (int, error) {
 	p = p[:min(len(p), readSize)]
 	n, err := s.input.Read(p)
 	s.taken = s.taken.after(p[:n])
-	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+	if err != nil && err != io.EOF {
 		s.failure = err
 	}
 	return n, err
