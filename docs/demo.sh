@@ -1,6 +1,7 @@
 #!/bin/sh
-# Stores a directory in a temporary repository, reads it back, verifies it, and
-# shows a tampered copy being caught. `make demo` runs it as
+# Stores a directory in a temporary repository, reads it back, verifies it, keeps
+# a chain of receipts with its ledger, and shows tampered copies being caught.
+# `make demo` runs it as
 #
 #	CAIRN=bin/cairn DIR=some/directory sh docs/demo.sh
 set -eu
@@ -34,7 +35,7 @@ cairn() {
 	"$program" "$@"
 }
 
-# caught runs a command that must report damage.
+# caught runs a command that must report a fault.
 caught() {
 	status=0
 	cairn "$@" || status=$?
@@ -83,6 +84,26 @@ cairn get --json "$report"
 
 step "Verify all that it reaches"
 cairn verify "$report"
+
+step "Sign a receipt for each step of some work (the figures are examples)"
+for stage in extract=120.5 train=3600.25 report=0.1; do
+	head=$(cairn receipt issue pipeline --capability "demo.${stage%=*}" \
+		--joules "${stage#*=}" --grade simulated --boundary node)
+	echo "$head"
+done
+cairn chain show pipeline
+
+step "Close the ledger: the receipts must account for the meter's reading"
+caught ledger close pipeline --meter 3750
+cairn ledger close pipeline --meter 3750 --unallocated 29.15
+cairn ledger list pipeline
+
+step "Check an export with only the public key and the head, then with a figure changed"
+cairn chain export -o "$work/chain.json" pipeline
+cairn key show >"$work/signer.key"
+cairn receipt verify --trust "$work/signer.key" --head "pipeline=$head" "$work/chain.json"
+sed 's/"joules_total":"3600.25"/"joules_total":"360.25"/' "$work/chain.json" >"$work/changed.json"
+caught receipt verify --trust "$work/signer.key" --head "pipeline=$head" "$work/changed.json"
 
 step "Tamper with one byte in a copy of the repository"
 cairn stop

@@ -7,8 +7,10 @@
 //	exit.go       exit statuses and usage errors
 //	target.go     --repo, --socket and the client
 //	output.go     results, --json and notes
+//	layout.go     descriptions and tables
 //	escape.go     users' text on a terminal
 //	input.go      files, stdin and text encodings
+//	input_text.go text files, read whole or spooled
 //	ids.go        IDs, prefixes and ID:PATH
 //	outfile.go    -o FILE
 //	progress.go   progress on a terminal
@@ -20,6 +22,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // app is the state of one run of the program.
@@ -41,6 +44,7 @@ func (a *app) groups() []group {
 			a.putCommand(), a.hashCommand(), a.getCommand(), a.statCommand(), a.listCommand(),
 			a.pinCommand(), a.unpinCommand(),
 		}},
+		{"Receipts", []*cobra.Command{a.receiptCommand(), a.chainCommand(), a.ledgerCommand(), a.keyCommand()}},
 		{"Checks", []*cobra.Command{a.verifyCommand()}},
 		{"Repository and daemon", []*cobra.Command{a.initCommand(), a.serveCommand(), a.statusCommand(), a.stopCommand()}},
 		{"This program", []*cobra.Command{a.versionCommand(), a.completionCommand(), helpCommand()}},
@@ -92,6 +96,18 @@ An ID may be shortened to a unique prefix, in either case. "-" is standard input
 	return root
 }
 
+// family returns a command that only holds others, with an example of each.
+func family(name, summary string, members ...*cobra.Command) *cobra.Command {
+	var examples []string
+	for _, member := range members {
+		first, _, _ := strings.Cut(member.Example, "\n")
+		examples = append(examples, first)
+	}
+	command := &cobra.Command{Use: name, Short: summary, Example: strings.Join(examples, "\n")}
+	command.AddCommand(members...)
+	return command
+}
+
 // finish gives a command and those below it what they all have in common.
 func finish(command *cobra.Command) {
 	command.Example = "  " + strings.ReplaceAll(command.Example, "\n", "\n  ")
@@ -134,4 +150,15 @@ func arguments(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// refuseEmptyFlags is the PreRunE of a command where an unset shell variable
+// must not pass for a flag left out.
+func refuseEmptyFlags(command *cobra.Command, _ []string) (err error) {
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Value.String() == "" {
+			err = usagef("--%s is empty", flag.Name)
+		}
+	})
+	return err
 }
