@@ -4,7 +4,7 @@ DIR ?= $(shell go env GOROOT)/src
 ARGS ?=
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build test race lint demo bench clean
+.PHONY: build test race lint demo bench bench-large clean
 
 # Only here is cgo off: the race detector needs it.
 build:
@@ -25,6 +25,10 @@ demo: build
 bench: build
 	go build -o bin/cairn-bench ./cmd/cairn-bench
 	bin/cairn-bench --cairn bin/cairn $(ARGS)
+
+# Adds the rows that take minutes and gigabytes of disk.
+bench-large: override ARGS += --large
+bench-large: bench
 
 clean:
 	rm -rf bin

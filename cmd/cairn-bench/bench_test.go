@@ -6,7 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -45,7 +45,7 @@ func TestEveryRowAtTinyScale(t *testing.T) {
 
 	t.Run("every side has a figure", func(t *testing.T) {
 		var got report
-		if err := json.Unmarshal(bench(t, os.Getenv("PATH"), "--json"), &got); err != nil {
+		if err := json.Unmarshal(bench(t, os.Getenv("PATH"), "--json", "--large"), &got); err != nil {
 			t.Fatal(err)
 		}
 		if len(got.Rows) != len(rows) {
@@ -124,15 +124,33 @@ func TestSidesTakeTurnsAndFailuresStopTheRow(t *testing.T) {
 }
 
 func TestSelectRows(t *testing.T) {
-	selected, err := selectRows("add, put-*,put-1")
-	var names []string
-	for _, r := range selected {
-		names = append(names, r.name)
+	names := func(patterns string, large bool) (names []string) {
+		selected, err := selectRows(patterns, large)
+		if err != nil {
+			return nil
+		}
+		for _, r := range selected {
+			names = append(names, r.name)
+		}
+		return names
 	}
-	if want := []string{"put-32", "put-1", "add"}; err != nil || !reflect.DeepEqual(names, want) {
-		t.Errorf("got %v, %v; want %v", names, err, want)
+	for _, test := range []struct {
+		patterns string
+		large    bool
+		want     []string // nil: refused
+	}{
+		{"add, put-*,put-1", false, []string{"put-32", "put-1", "add"}},
+		{"add,ad", false, nil},
+		{"*heap", false, []string{"heap"}},
+		{"*heap", true, []string{"heap", "chain-heap"}},
+		{"chain-heap", false, []string{"chain-heap"}},
+		{"chain-*", false, nil},
+	} {
+		if got := names(test.patterns, test.large); !slices.Equal(got, test.want) {
+			t.Errorf("%+v: got %v", test, got)
+		}
 	}
-	if _, err := selectRows("add,ad"); err == nil {
-		t.Error("a mistyped row was accepted")
+	if usual := names("", false); !slices.Contains(usual, "receipts") || slices.Contains(usual, "chain-heap") {
+		t.Errorf("the usual rows are %v", usual)
 	}
 }

@@ -24,6 +24,7 @@ import (
 type options struct {
 	cairn  string
 	rows   string
+	large  bool
 	rounds int
 	scale  float64
 	tree   string
@@ -35,7 +36,8 @@ type options struct {
 func main() {
 	var o options
 	flag.StringVar(&o.cairn, "cairn", "bin/cairn", "the cairn `binary` to measure")
-	flag.StringVar(&o.rows, "rows", "", "comma-separated `names` or patterns of rows, such as add,bulk-* (default all)")
+	flag.StringVar(&o.rows, "rows", "", "comma-separated `names` or patterns of rows, such as add,bulk-* (default all but the large)")
+	flag.BoolVar(&o.large, "large", false, "include the large rows, which take minutes; without this, one runs only if named in full")
 	flag.IntVar(&o.rounds, "rounds", 5, "rounds for each side; the median is reported")
 	flag.Float64Var(&o.scale, "scale", 1, "multiplies the amount of work; the targets are set for 1")
 	flag.StringVar(&o.tree, "tree", "", "the `directory` for the tree rows (default the Go toolchain's src)")
@@ -70,7 +72,11 @@ func usage() {
 	flag.PrintDefaults()
 	fmt.Fprint(out, "\nRows:\n")
 	for _, r := range rows {
-		fmt.Fprintf(out, "  %-12s %s\n", r.name, r.work)
+		note := ""
+		if r.large {
+			note = " (large)"
+		}
+		fmt.Fprintf(out, "  %-12s %s%s\n", r.name, r.work, note)
 	}
 }
 
@@ -78,7 +84,7 @@ func run(ctx context.Context, o options) (err error) {
 	if o.rounds < 1 || !(o.scale > 0) {
 		return errors.New("--rounds and --scale must be above 0")
 	}
-	selected, err := selectRows(o.rows)
+	selected, err := selectRows(o.rows, o.large)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -15,6 +16,7 @@ type row struct {
 	sides []side // Cairn first
 	// peakOf, if set, caps the rounds and reports the worst, not the median.
 	peakOf int
+	large  bool // runs only under --large, or when named in full
 }
 
 // A side is one way to do a row's work.
@@ -100,24 +102,34 @@ var rows = []row{
 	{name: "rss", work: "Daemon's peak RSS, 32 clients sending 64 MiB", unit: mib, peakOf: 2, sides: []side{
 		{"Cairn", nil, noTarget, cairnPeakRSS},
 	}},
+	{name: "receipts", work: "Verify 20,000 chained receipts", unit: perSecond, sides: []side{
+		{"Cairn", nil, noTarget, cairnReceiptVerify},
+		{"bare Ed25519 on all cores", nil, atLeast(0.7), bareSignatures},
+	}},
+	{name: "chain-heap", work: "Daemon's peak heap (sampled), verifying 1,000,000 stored receipts", unit: mib, peakOf: 2, large: true, sides: []side{
+		{"Cairn", nil, under(256, mib), cairnChainHeap},
+	}},
+	{name: "chain-append", work: "Issue to a chain of 1,000,000 receipts, 32 clients", unit: perSecond, large: true, sides: []side{
+		{"Cairn", nil, noTarget, issuesToLongChain},
+		{"a new chain beside it", nil, atLeast(0.9), issuesBesideLongChain},
+		{"a new chain in a new repository", nil, noTarget, issuesToNewRepository},
+	}},
 }
 
 // selectRows returns the rows that match comma-separated patterns, or all.
-func selectRows(patterns string) ([]row, error) {
-	if patterns == "" {
-		return rows, nil
-	}
+// Unless large is set, only its full name selects a large row.
+func selectRows(patterns string, large bool) ([]row, error) {
 	chosen := map[string]bool{}
-	for pattern := range strings.SplitSeq(patterns, ",") {
-		found := false
+	for pattern := range strings.SplitSeq(cmp.Or(patterns, "*"), ",") {
+		pattern, found := strings.TrimSpace(pattern), false
 		for _, r := range rows {
 			// A malformed pattern matches nothing, and is reported as that.
-			if ok, _ := path.Match(strings.TrimSpace(pattern), r.name); ok {
+			if ok, _ := path.Match(pattern, r.name); ok && (large || !r.large || pattern == r.name) {
 				chosen[r.name], found = true, true
 			}
 		}
 		if !found {
-			return nil, fmt.Errorf("no row matches %q: --help lists them", pattern)
+			return nil, fmt.Errorf("no row matches %q: --help lists them, and a large one needs --large or its full name", pattern)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !chosen[r.name] }), nil

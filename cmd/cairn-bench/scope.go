@@ -15,6 +15,8 @@ type scope struct {
 	ctx      context.Context
 	scratch  *scratch
 	cleanups []func() error
+	// longChain takes minutes to fill, so the sides of a row share it.
+	longChain *daemon
 }
 
 // scratch is the run's directory. It is flat, to keep socket paths short.

@@ -74,46 +74,56 @@ func bareHashes(s *scope) (round, error) {
 	})
 }
 
-// underPressure has 32 clients send an object of the largest size at once, and
-// returns the MiB that watch saw until they were done.
-func underPressure(s *scope, watch func(s *scope, d *daemon, done <-chan struct{}) (int64, error)) (round, error) {
+// A watch returns the most bytes that it saw a daemon use until done was closed.
+type watch func(s *scope, d *daemon, done <-chan struct{}) (int64, error)
+
+// peakDuring returns the MiB that a watch saw while work ran.
+func (d *daemon) peakDuring(s *scope, watch watch, work func() error) (float64, error) {
+	var peak int64
+	var watcher errgroup.Group
+	done := make(chan struct{})
+	watcher.Go(func() (err error) {
+		peak, err = watch(s, d, done)
+		return err
+	})
+	err := work()
+	close(done)
+	err = errors.Join(err, watcher.Wait())
+	return float64(peak) / (1 << 20), err
+}
+
+// underPressure has 32 clients send an object of the largest size at once.
+func underPressure(s *scope, watch watch) (round, error) {
 	all, err := newObjects(32, largeSize(s, codec.MaxSize))
 	return func(s *scope) (float64, error) {
 		d, err := startCairn(s)
 		if err != nil {
 			return 0, err
 		}
-		var peak int64
-		var watcher errgroup.Group
-		done := make(chan struct{})
-		watcher.Go(func() (err error) {
-			peak, err = watch(s, d, done)
+		return d.peakDuring(s, watch, func() error {
+			_, err := d.putEach(s, len(all), all)
 			return err
 		})
-		_, err = d.putEach(s, len(all), all)
-		close(done)
-		err = errors.Join(err, watcher.Wait())
-		return float64(peak) / (1 << 20), err
 	}, err
 }
 
-func cairnPeakHeap(s *scope) (round, error) {
-	return underPressure(s, func(s *scope, d *daemon, done <-chan struct{}) (peak int64, err error) {
-		for last := false; !last; {
-			select {
-			case <-done:
-				last = true
-			case <-time.After(10 * time.Millisecond):
-			}
-			status, err := d.client.Status(s.ctx)
-			if err != nil {
-				return 0, err
-			}
-			peak = max(peak, int64(status.HeapBytes))
+func sampleHeap(s *scope, d *daemon, done <-chan struct{}) (peak int64, err error) {
+	for last := false; !last; {
+		select {
+		case <-done:
+			last = true
+		case <-time.After(10 * time.Millisecond):
 		}
-		return peak, nil
-	})
+		status, err := d.client.Status(s.ctx)
+		if err != nil {
+			return 0, err
+		}
+		peak = max(peak, int64(status.HeapBytes))
+	}
+	return peak, nil
 }
+
+func cairnPeakHeap(s *scope) (round, error) { return underPressure(s, sampleHeap) }
 
 func cairnPeakRSS(s *scope) (round, error) {
 	return underPressure(s, func(_ *scope, d *daemon, done <-chan struct{}) (int64, error) {
