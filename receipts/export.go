@@ -21,15 +21,14 @@ func (k *Keeper) Export(ctx context.Context, name Name, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return k.export(ctx, chain, w)
+	return (&exporter{Keeper: k, chain: name, out: w}).document(ctx, chain)
 }
 
-func (k *Keeper) export(ctx context.Context, chain Chain, w io.Writer) error {
-	e := &exporter{Keeper: k, chain: Name(chain.Name), out: w}
+func (e *exporter) document(ctx context.Context, chain Chain) error {
 	e.text(`{"keys":{`)
 	e.keys(ctx)
 	e.text("},\n\"vectors\":[")
-	for closed, err := range converted(k.entries(ctx, closeLog+chain.Name, 0, chain.Closes), parseClose) {
+	for closed, err := range converted(e.entries(ctx, closeLog+chain.Name, 0, chain.Closes), parseClose) {
 		if e.failed(err) {
 			break
 		}
@@ -49,6 +48,8 @@ type exporter struct {
 	chain Name
 	out   io.Writer
 	err   error
+
+	withoutRecords bool
 }
 
 func (e *exporter) failed(err error) bool {
@@ -110,7 +111,11 @@ func (e *exporter) vector(ctx context.Context, after, through uint64, closed *st
 	e.quote(name)
 	e.text(`,"chain":`)
 	e.quote(string(e.chain))
-	e.citedRecords(ctx, after, through)
+	if e.withoutRecords {
+		e.text(`,"records":{}`) // or a verifier would keep each citation, in case records follow
+	} else {
+		e.citedRecords(ctx, after, through)
+	}
 	if closed != nil {
 		if figures, err := json.Marshal(closed.Ledger()); !e.failed(err) {
 			e.text(fmt.Sprintf(",\n\"ledger\":%s,\n\"close\":%s", figures, closed.text))

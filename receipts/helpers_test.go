@@ -178,16 +178,16 @@ func (f *fixture) expectSound(receipts uint64) {
 
 func (f *fixture) expectNoChain() {
 	f.t.Helper()
-	for chain := range f.Chains(f.t.Context(), "") {
-		f.t.Fatalf("stored %+v", chain)
+	for chain, err := range f.Chains(f.t.Context(), "") {
+		f.t.Fatalf("stored %+v (%v)", chain, err)
 	}
 }
 
-func refused(t testing.TB, err error, reason Reason) *Error {
+func refused(t testing.TB, err error, reason Reason) Error {
 	t.Helper()
 	refusal, ok := errors.AsType[*Error](err)
 	if !ok || refusal.Reason != reason {
 		t.Fatalf("got %v, want %s", err, reason)
 	}
-	return refusal
+	return *refusal
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/receipts/check"
 	"github.com/cairn/cairn/receipts/oer"
 	"github.com/cairn/cairn/store"
 )
@@ -95,6 +96,10 @@ func TestRecordsAreKeptAndNeverChange(t *testing.T) {
 	f.expectSound(4)
 	if document := f.exported(); strings.Count(document, `"r":{"key":"q","answer":"yes","created":1.25}`) != 2 {
 		t.Errorf("want the record once in each vector: %s", document)
+	}
+	report, err := check.Document(t.Context(), strings.NewReader(f.exported()), check.Options{})
+	if err != nil || !report.OK || len(report.Vectors[0].NotRun) > 0 || len(f.verify().Vectors[0].NotRun) > 0 {
+		t.Errorf("the export gave %+v, %v", report, err)
 	}
 }
 

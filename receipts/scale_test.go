@@ -56,6 +56,7 @@ func BenchmarkLongChain(b *testing.B) {
 			f.fill(fifth, next)
 			b.ReportMetric(float64(time.Since(start).Microseconds())/float64(fifth), fmt.Sprintf("µs/append-in-fifth-%d", part+1))
 		}
+		time.Sleep(8 * time.Second) // until the idle store has emptied its tail
 		b.ReportMetric(peakHeap(func() {
 			if err := f.Export(b.Context(), f.chain, io.Discard); err != nil {
 				b.Error(err)

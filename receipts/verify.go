@@ -2,19 +2,23 @@ package receipts
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"io"
+	"slices"
 
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/receipts/check"
 	"github.com/cairn/cairn/receipts/oer"
+	"github.com/cairn/cairn/store"
 )
 
 const pipeBuffer = 256 << 10
 
 // Verify checks a chain's export, so its verdict is the one that a third party
-// will reach. With trust nil, the repository's trusted keys count.
+// will reach. With trust nil, the repository's trusted keys count. A stored
+// record that no longer vouches for its receipt is fault.Corrupt.
 func (k *Keeper) Verify(ctx context.Context, name Name, trust oer.Keys, heads []check.Head) (check.Report, error) {
 	chain, err := k.Chain(ctx, name)
 	if err != nil {
@@ -29,11 +33,15 @@ func (k *Keeper) Verify(ctx context.Context, name Name, trust oer.Keys, heads []
 			trust[key.Signer], _ = oer.ParsePublicKey(key.PublicKey) // a bad key verifies nothing
 		}
 	}
+	anyServed, err := k.checkRecords(ctx, chain)
+	if err != nil {
+		return check.Report{}, err
+	}
 	document, pipe := io.Pipe()
 	exported := make(chan error, 1)
 	go func() {
 		out := bufio.NewWriterSize(pipe, pipeBuffer)
-		err := k.export(ctx, chain, out)
+		err := (&exporter{Keeper: k, chain: name, out: out, withoutRecords: true}).document(ctx, chain)
 		if err == nil {
 			err = out.Flush()
 		}
@@ -45,5 +53,44 @@ func (k *Keeper) Verify(ctx context.Context, name Name, trust oer.Keys, heads []
 		err = fault.Errorf(fault.Corrupt, "the stored chain %q is unreadable: %w", name, err)
 	}
 	_ = document.CloseWithError(err)
+	for i := range report.Vectors {
+		vector := &report.Vectors[i]
+		vector.NotRun = slices.DeleteFunc(vector.NotRun, func(name string) bool { return anyServed && name == "records" })
+	}
 	return report, cmp.Or(<-exported, err)
+}
+
+// servedMarker is in every stored receipt that was served from a record.
+var servedMarker = []byte(`"served_from_record":`)
+
+// checkRecords checks each served receipt against its stored record, one at a
+// time: a verifier of the export would hold all of a period's records at once.
+func (k *Keeper) checkRecords(ctx context.Context, chain Chain) (anyServed bool, err error) {
+	for entry, err := range k.entries(ctx, receiptLog+chain.Name, 0, chain.Length) {
+		if err != nil {
+			return false, err
+		}
+		if !bytes.Contains(entry.Value, servedMarker) {
+			continue
+		}
+		receipt, err := parseStored(entry)
+		if err != nil {
+			return false, err
+		}
+		cited := citationOf(receipt, entry.Value, nil)
+		if cited == nil {
+			continue
+		}
+		anyServed = true
+		finding, err := view(ctx, k.repo, func(snapshot store.Snapshot) (*oer.Finding, error) {
+			return cited.check(snapshot, head{chain: Name(chain.Name)})
+		})
+		if finding != nil {
+			err = fault.Errorf(fault.Corrupt, "stored receipt %d of %q fails: %v", entry.Number, chain.Name, finding)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return anyServed, nil
 }

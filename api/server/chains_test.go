@@ -40,13 +40,13 @@ func collect[T any](t *testing.T, items iter.Seq2[T, error]) (all []T) {
 	return all
 }
 
-func refusal(t *testing.T, err error, code fault.Code, reason string) *api.Problem {
+func refusal(t *testing.T, err error, code fault.Code, reason string) api.Problem {
 	t.Helper()
 	problem, ok := errors.AsType[*api.Problem](err)
 	if !ok || problem.Code != code || problem.Reason != reason {
 		t.Fatalf("got %v (%+v), want %s %s", err, problem, code, reason)
 	}
-	return problem
+	return *problem
 }
 
 func exported(t *testing.T, c *client.Client, chain string) *bytes.Reader {
