@@ -24,19 +24,19 @@ func decoded[T any](u *user, args ...string) (value T) {
 	return value
 }
 
-func (u *user) issue(chain, joules string) (hash string) {
+func (u *user) issue(joules string) (hash string) {
 	u.Helper()
-	return u.ok("receipt", "issue", chain, "--boundary", "node", "--grade", "measured", "--joules", joules)
+	return u.ok("receipt", "issue", "work", "--boundary", "node", "--grade", "measured", "--joules", joules)
 }
 
 func TestExportAcrossARotationVerifiesOfflineAndImports(t *testing.T) {
 	u := newUser(t)
-	u.issue("work", "1.5")
+	u.issue("1.5")
 	u.ok("ledger", "close", "work", "--meter", "1.5")
 	oldKey := u.write("old.key", []byte(u.ok("key", "show")))
 	u.ok("key", "generate", "second")
 	newKey := u.write("new.key", []byte(u.ok("key", "show")))
-	head := u.issue("work", "2.25")
+	head := u.issue("2.25")
 	u.contains(u.ok("receipt", "show", head), "second")
 	u.ok("chain", "verify", "work")
 	u.expect(u.run(nil, "chain", "verify", "work", "--trust", newKey), 1)
@@ -64,7 +64,7 @@ func TestExportAcrossARotationVerifiesOfflineAndImports(t *testing.T) {
 	u.expect(other.run(nil, "receipt", "issue", chain.Name, "--boundary", "node"), 4)
 	u.expect(other.run(nil, "ledger", "close", chain.Name, "--meter", "2.25"), 4)
 
-	u.issue("work", "3")
+	u.issue("3")
 	u.ok("ledger", "close", "work", "--meter", "5.25")
 	u.contains(u.expect(other.run([]byte(u.ok("chain", "export", "work")), "chain", "import", "-"), 0).stdout, "added 1 receipt and 1 close")
 	if ours, theirs := u.ok("ledger", "list"), other.ok("ledger", "list"); ours != theirs {
@@ -137,11 +137,15 @@ func TestKeysFromSSHAndNamesBoundForEver(t *testing.T) {
 	}
 	u.ok("key", "add", "--sign", "--signer", "us", "ours")
 	u.ok("stop")
-	u.issue("work", "1")
+	u.issue("1")
 	u.exported("work")
 	if got := decoded[api.Key](u, "key", "show"); got != (api.Key{Signer: "us", PublicKey: ours, Current: true}) {
 		t.Errorf("the signer is %+v", got)
 	}
-	u.contains(u.ok("key", "list"), ours+"  signing", theirs)
+	u.ok("key", "generate", " a=b\nc")
+	u.issue("2")
+	u.ok("chain", "verify", "--trust", u.write("all.keys", []byte(u.ok("key", "show", "--all"))))
+	u.ok("key", "add", "--sign", "--signer", "us", "ours")
+	u.contains(u.ok("key", "list"), `" a=b\nc"`, ours+"  signing", theirs)
 	u.contains(u.ok("key", "list", "--json"), `{"signer":"lab","public_key":"`+theirs+`"}`)
 }

@@ -25,7 +25,7 @@ const tableRows = 1000
 // table prints each item: under --json as it is, and otherwise as aligned columns.
 func table[T any](out *output, items iter.Seq2[T, error], columns func(T) ([]string, error)) error {
 	aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	defer aligned.Flush() // out keeps a failure until it is closed
+	defer func() { _ = aligned.Flush() }() // out keeps a failure until it is closed
 	rows := 0
 	for item, err := range items {
 		if err != nil {
