@@ -142,7 +142,7 @@ func (i *importer) chainOf(vector *oer.Vector) (Name, error) {
 	}
 	name := cmp.Or(vector.Chain, vector.Name)
 	if name == "" {
-		return "", fault.Errorf(fault.Invalid, "the receipts name no chain: say which chain to append them to")
+		return "", fault.Errorf(fault.Invalid, "the receipts name no chain: say which to append them to, as with `cairn chain import --chain CHAIN`")
 	}
 	return i.Resolve(name)
 }

@@ -98,7 +98,7 @@ func TestAppendReceiptsSignedElsewhere(t *testing.T) {
 	u.expect(appending(seal(third, "4").JSON), 4, second.Hash)
 	u.expect(appending([]byte(strings.Replace(string(third.JSON), `"3"`, `"30"`, 1))), 2, "receipt_hash_mismatch", "sum_mismatch")
 	array := u.write("array.json", fmt.Appendf(nil, "[%s,%s]", second.JSON, third.JSON))
-	u.expect(u.run(nil, "chain", "import", array), 2, "name no chain")
+	u.expect(u.run(nil, "chain", "import", array), 2, "name no chain", "--chain")
 	u.contains(u.ok("chain", "import", "--chain", "wall", array), "added 1 receipt", third.Hash)
 	u.contains(u.ok("chain", "show", "wall"), "starts after  earlier")
 	u.ok("chain", "verify")

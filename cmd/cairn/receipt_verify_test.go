@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/cairn/cairn/receipts/check"
+	"github.com/cairn/cairn/receipts/oer"
 	"github.com/cairn/cairn/receipts/oer/oertest"
 )
 
@@ -95,4 +96,23 @@ func TestReceiptVerifyHoldsALongReport(t *testing.T) {
 	if out := u.expect(u.run(append(lines, '{'), "receipt", "verify", "--json", "-"), 2, "line 30001").stdout; out != "" {
 		t.Errorf("an unreadable file got a verdict: %.200s", out)
 	}
+}
+
+func TestReceiptVerifySaysThatALedgerIsUnsigned(t *testing.T) {
+	u := newThirdParty(t)
+	document := []byte(`{"keys":{},"vectors":[{"name":"v","ledger":{"meter_joules":0},"receipts":[]}]}`)
+	u.contains(u.expect(u.run(document, "receipt", "verify", "-"), 0).stdout, "not proved: the meter's reading in 1 ledger")
+}
+
+func TestReceiptCommitment(t *testing.T) {
+	u := newThirdParty(t)
+	long, marked := bytes.Repeat([]byte("frame"), 50000), []byte("\ufeffas it is\r\n")
+	a, b := u.write("a", long), u.write("b", marked)
+	one, err := oer.OutputCommitment(oer.HashContent(marked))
+	u.check(err)
+	two, err := oer.OutputCommitment(oer.HashContent(marked), oer.HashContent(long))
+	u.check(err)
+	u.contains(u.ok("receipt", "commitment", b), one)
+	u.contains(u.expect(u.run(marked, "receipt", "commitment", "--json", "-", a), 0).stdout, `{"output":"`+two+`"}`)
+	u.expect(u.run(long, "receipt", "commitment", a, "-"), 2, "distinct")
 }

@@ -27,10 +27,12 @@ func (c *collector) extendChain() error {
 		}
 	}
 	c.findHeads(earlier, seen)
-	if v.Chain != "" && v.source.Close != nil {
+	if hasClose(v.source) {
 		if err := c.checkClose(earlier); err != nil {
 			v.Problems = append(v.Problems, Problem{CloseInvalid, err.Error()})
 		}
+	} else if v.Ledger != nil {
+		c.report.UnsignedLedgers++
 	}
 	v.Continues = earlier.receipts > 0
 	if v.Receipts == 0 {
@@ -43,6 +45,16 @@ func (c *collector) extendChain() error {
 	earlier.receipts += v.Receipts
 	earlier.last = v.last
 	return c.fail(0, v.first.ID, link.Findings, len(v.first.Findings) > 0)
+}
+
+// hasClose tells our closes from another producer's member of that name. Taking
+// the chain's name from a vector must not hide its close.
+func hasClose(v *oer.Vector) bool {
+	if v.Close == nil || v.Chain != "" {
+		return v.Close != nil
+	}
+	_, err := ledger.Parse(v.Close)
+	return err == nil
 }
 
 func (c *collector) findHeads(earlier *chain, seen bool) {

@@ -111,6 +111,8 @@ func TestClosedPeriods(t *testing.T) {
 		"lost close":     {[]string{strings.Replace(a, `"close"`, `"x"`, 1), b}, check.Options{}, "close_invalid"},
 		"other figures":  {[]string{strings.Replace(a, `:3}`, `:4,"unallocated_joules":1}`, 1)}, check.Options{}, "close_invalid"},
 		"renamed":        {[]string{strings.Replace(a, name, "other", 1)}, check.Options{}, "close_invalid"},
+		"unnamed":        {[]string{strings.Replace(a, `"chain"`, `"x"`, 1)}, check.Options{}, "close_invalid"},
+		"not our close":  {[]string{`{"name":"v","close":true,"receipts":[]}`}, check.Options{}, ""},
 		"another's keys": {[]string{a}, check.Options{Trust: oer.Keys{"lab": oertest.Signer(t, "other").PublicKey()}}, "signature_invalid close_invalid"},
 		"nobody trusted": {[]string{a}, check.Options{Trust: oer.Keys{}}, "signer_unknown close_invalid"},
 	} {

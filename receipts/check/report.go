@@ -23,6 +23,8 @@ type Report struct {
 	Heads   []HeadResult      `json:"heads"`
 	// Unpinned counts the chains that no head was asked of, whose tails may have been cut.
 	Unpinned uint64 `json:"unpinned"`
+	// UnsignedLedgers counts the ledgers with no close, whose figures anyone could have written.
+	UnsignedLedgers uint64 `json:"unsigned_ledgers,omitzero"`
 }
 
 // Vector is the verdict on one list of receipts.

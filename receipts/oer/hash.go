@@ -3,6 +3,7 @@ package oer
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"io"
 
 	"lukechampine.com/blake3"
 
@@ -43,11 +44,29 @@ func decodeLowerHex(dst []byte, s string) bool {
 // ContentHash names one object that a job delivered.
 type ContentHash [32]byte
 
-func HashContent(object []byte) ContentHash { return domainHash("moq-jwp:object", object) }
+const objectDomain = "moq-jwp:object"
+
+func HashContent(object []byte) ContentHash { return domainHash(objectDomain, object) }
+
+// HashContentFrom is HashContent of a stream.
+func HashContentFrom(object io.Reader) (sum ContentHash, err error) {
+	hasher := domainHasher(objectDomain)
+	if _, err := io.Copy(hasher, object); err != nil {
+		return sum, err
+	}
+	hasher.Sum(sum[:0])
+	return sum, nil
+}
+
+func domainHasher(domain string) *blake3.Hasher {
+	hasher := blake3.New(len(ContentHash{}), nil)
+	_, _ = hasher.Write(append([]byte(domain), 1)) // a hash never fails
+	return hasher
+}
 
 func domainHash(domain string, parts ...[]byte) (sum ContentHash) {
-	hasher := blake3.New(len(sum), nil)
-	for _, part := range append([][]byte{[]byte(domain), {1}}, parts...) {
+	hasher := domainHasher(domain)
+	for _, part := range parts {
 		_, _ = hasher.Write(part) // a hash never fails
 	}
 	hasher.Sum(sum[:0])

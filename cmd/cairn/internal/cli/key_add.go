@@ -1,19 +1,14 @@
 package cli
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/api/client"
-	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/receipts/keys"
 	"github.com/cairn/cairn/receipts/oer"
 )
@@ -75,43 +70,4 @@ func (a *app) trust(ctx context.Context, daemon *client.Client, signer string, a
 		}
 	}
 	return nil
-}
-
-// readPublicKeys adds what --trust takes, or an ssh key under the name signer.
-func readPublicKeys(given oer.Keys, signer, arg string) error {
-	if _, err := os.Stat(arg); err != nil && strings.Contains(arg, "=") {
-		return addTrusted(given, arg)
-	}
-	text, err := readText(arg, maxKeyFile)
-	if err != nil {
-		return err
-	}
-	text = bytes.TrimSpace(text)
-	if keys.IsPrivate(text) {
-		return usagef("%s is a private key: pass --sign to sign with it, or give its .pub file to trust it", inputName(arg))
-	}
-	if len(text) == 0 {
-		return fault.Errorf(fault.Invalid, "%s holds no key", inputName(arg))
-	}
-	for i, line := range strings.Split(string(text), "\n") {
-		if line = strings.TrimSpace(line); line == "" {
-			continue
-		}
-		if err := addPublicLine(given, signer, line); err != nil {
-			return fmt.Errorf("%s, line %d: %w", inputName(arg), i+1, err)
-		}
-	}
-	return nil
-}
-
-func addPublicLine(given oer.Keys, signer, line string) error {
-	// In every ssh key the second word is base64 that starts with a small length.
-	if words := strings.Fields(line); len(words) < 2 || !strings.HasPrefix(words[1], "AAAA") {
-		return addTrustedLine(given, line)
-	}
-	public, err := keys.ParsePublic([]byte(line))
-	if err != nil {
-		return err
-	}
-	return addTrustedLine(given, fmt.Sprintf("%s=%x", cmp.Or(signer, keys.DefaultSigner(public)), []byte(public)))
 }

@@ -13,7 +13,7 @@ import (
 
 func (a *app) receiptCommand() *cobra.Command {
 	return family("receipt", "Sign, append, show and verify receipts",
-		a.receiptIssueCommand(), a.receiptAppendCommand(), a.receiptShowCommand(), a.receiptVerifyCommand())
+		a.receiptIssueCommand(), a.receiptAppendCommand(), a.receiptShowCommand(), a.receiptVerifyCommand(), a.receiptCommitmentCommand())
 }
 
 func (a *app) receiptShowCommand() *cobra.Command {

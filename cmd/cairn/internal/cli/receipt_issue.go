@@ -115,7 +115,7 @@ func (f *bodyFlags) addTo(command *cobra.Command) {
 	flags.StringVar((*string)(&body.Kind), "kind", "", "the `KIND` of work, such as task, decision or job (default task)")
 	flags.StringVar(&body.Intent, "intent", "", "`TEXT` that says what the work was for")
 	flags.StringArrayVar(&body.Inputs, "input", nil, "an input's ID or other `TEXT`; may be repeated")
-	flags.StringVar(&body.Output, "output", "", "the output's ID, a decision's answer, or other `TEXT`")
+	flags.StringVar(&body.Output, "output", "", "the output's ID, a decision's answer, a job's \"receipt commitment\", or other `TEXT`")
 	flags.StringVar(&body.Outcome, "outcome", "", "a `WORD` for how it ended; abstain claims no answer")
 	flags.BoolVar(&body.Wasted, "wasted", false, "the work did not complete")
 	flags.StringVar(&body.LatencyS, "latency", "", "how many `SECONDS` it took")

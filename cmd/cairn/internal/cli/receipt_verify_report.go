@@ -151,6 +151,9 @@ func conclusion(report check.Report) (lines []string) {
 	case !report.Trusted:
 		sayf("not proved: who signed; a file's own keys show only that it agrees with itself (pass --trust)")
 	}
+	if report.UnsignedLedgers > 0 {
+		sayf("not proved: the meter's reading in %s; no signed close vouches for it", count(report.UnsignedLedgers, "ledger"))
+	}
 	for _, head := range report.Heads {
 		switch {
 		case !head.Found:
