@@ -32,7 +32,7 @@ type Receipt struct {
 
 // Chain describes a chain, or returns fault.NotFound.
 func (k *Keeper) Chain(ctx context.Context, chain Name) (Chain, error) {
-	return view(ctx, k.repo, func(snapshot store.Snapshot) (Chain, error) {
+	return store.Read(ctx, k.repo, func(snapshot store.Snapshot) (Chain, error) {
 		h, err := readHead(snapshot, chain)
 		if err != nil {
 			return Chain{}, err
@@ -54,28 +54,28 @@ func (k *Keeper) Chain(ctx context.Context, chain Name) (Chain, error) {
 
 // Chains yields the chains whose names sort above after.
 func (k *Keeper) Chains(ctx context.Context, after string) iter.Seq2[Chain, error] {
-	return converted(k.records(ctx, headTable, after), func(record store.Record) (Chain, error) {
+	return store.Converted(store.ScanRecords(ctx, k.repo, headTable, after), func(record store.Record) (Chain, error) {
 		return k.Chain(ctx, Name(record.Key))
 	})
 }
 
 // Receipts yields a chain's receipts with numbers above after.
 func (k *Keeper) Receipts(ctx context.Context, chain Name, after uint64) iter.Seq2[Receipt, error] {
-	return converted(k.entries(ctx, receiptLog+string(chain), after, math.MaxUint64), func(entry store.Entry) (Receipt, error) {
+	return store.Converted(store.ScanEntries(ctx, k.repo, receiptLog+string(chain), after, math.MaxUint64), func(entry store.Entry) (Receipt, error) {
 		return Receipt{Chain: string(chain), Number: entry.Number, Receipt: entry.Value}, nil
 	})
 }
 
 // ReadReceipt returns the receipt with a number that Signer.Append gave.
 func ReadReceipt(snapshot store.Snapshot, chain Name, number uint64) (Receipt, error) {
-	text, err := entryAt(snapshot, receiptLog+string(chain), number)
+	text, err := store.EntryAt(snapshot, receiptLog+string(chain), number)
 	return Receipt{Chain: string(chain), Number: number, Receipt: text}, err
 }
 
 // Receipt finds a receipt in a chain by its number, receipt_hash or receipt_id.
 // Of receipts that share an ID, it returns the first.
 func (k *Keeper) Receipt(ctx context.Context, chain Name, which string) (Receipt, error) {
-	return view(ctx, k.repo, func(snapshot store.Snapshot) (Receipt, error) {
+	return store.Read(ctx, k.repo, func(snapshot store.Snapshot) (Receipt, error) {
 		h, err := readHead(snapshot, chain)
 		if err != nil {
 			return Receipt{}, err
@@ -85,7 +85,7 @@ func (k *Keeper) Receipt(ctx context.Context, chain Name, which string) (Receipt
 		case h.length == 0:
 			return Receipt{}, errNoChain(chain)
 		case isDigest || notNumber != nil:
-			return findReceipt(snapshot, which, prefixed(string(chain)))
+			return findReceipt(snapshot, which, store.Prefixed(string(chain)))
 		case number == 0 || number > h.length:
 			return Receipt{}, fault.Errorf(fault.NotFound, "%q has no receipt %d: its receipts are numbered 1 to %d", chain, number, h.length)
 		}
@@ -95,7 +95,7 @@ func (k *Keeper) Receipt(ctx context.Context, chain Name, which string) (Receipt
 
 // FindReceipt finds a receipt in any chain by its receipt_hash or receipt_id.
 func (k *Keeper) FindReceipt(ctx context.Context, hash string) (Receipt, error) {
-	return view(ctx, k.repo, func(snapshot store.Snapshot) (Receipt, error) { return findReceipt(snapshot, hash, "") })
+	return store.Read(ctx, k.repo, func(snapshot store.Snapshot) (Receipt, error) { return findReceipt(snapshot, hash, "") })
 }
 
 func findReceipt(snapshot store.Snapshot, hash, scope string) (Receipt, error) {
@@ -121,11 +121,11 @@ func lookUp(snapshot store.Snapshot, table, digest, scope string) (Name, uint64,
 		if err != nil {
 			return "", 0, err
 		}
-		chain, rest, err := cutPrefixed(record.Key[len(table)+len(digest):])
+		chain, rest, err := store.CutPrefixed(record.Key[len(table)+len(digest):])
 		if err != nil {
 			return "", 0, err
 		}
-		number, _, err := cutOrdinal(rest)
+		number, _, err := store.CutOrdinal(rest)
 		return Name(chain), number, err
 	}
 	return "", 0, nil
@@ -137,6 +137,6 @@ func numberOf(snapshot store.Snapshot, chain Name, hash string) (uint64, error) 
 	if !ok {
 		return 0, nil
 	}
-	_, number, err := lookUp(snapshot, hashTable, digest, prefixed(string(chain)))
+	_, number, err := lookUp(snapshot, hashTable, digest, store.Prefixed(string(chain)))
 	return number, err
 }

@@ -62,7 +62,7 @@ func readClose(snapshot store.Snapshot, chain Name, number uint64) (storedClose,
 	if number == 0 {
 		return storedClose{}, nil
 	}
-	text, err := entryAt(snapshot, closeLog+string(chain), number)
+	text, err := store.EntryAt(snapshot, closeLog+string(chain), number)
 	if err != nil {
 		return storedClose{}, err
 	}
@@ -109,7 +109,7 @@ func appendClose(tx store.Tx, signed ledger.Close) (storedClose, error) {
 // Closes yields a chain's closes with numbers above after. A mismatch counts
 // its unmetered receipts, but does not name them.
 func (k *Keeper) Closes(ctx context.Context, chain Name, after uint64) iter.Seq2[Close, error] {
-	return converted(k.entries(ctx, closeLog+string(chain), after, math.MaxUint64), func(entry store.Entry) (Close, error) {
+	return store.Converted(store.ScanEntries(ctx, k.repo, closeLog+string(chain), after, math.MaxUint64), func(entry store.Entry) (Close, error) {
 		stored, err := parseClose(entry)
 		return stored.describe(), err
 	})

@@ -73,7 +73,7 @@ func (k *Keeper) planClose(snapshot store.Snapshot, chain Name, hash string) (pl
 }
 
 func (k *Keeper) tryClose(ctx context.Context, chain Name, closing Closing) (Close, error) {
-	plan, err := view(ctx, k.repo, func(snapshot store.Snapshot) (closePlan, error) { return k.planClose(snapshot, chain, closing.Head) })
+	plan, err := store.Read(ctx, k.repo, func(snapshot store.Snapshot) (closePlan, error) { return k.planClose(snapshot, chain, closing.Head) })
 	if err != nil {
 		return Close{}, err
 	}
@@ -154,7 +154,7 @@ func (p *periodSum) add(receipt *oer.Receipt) {
 
 func (k *Keeper) sum(ctx context.Context, chain Name, after, through uint64) (periodSum, error) {
 	sum := newPeriodSum(chain)
-	for receipt, err := range converted(k.entries(ctx, receiptLog+string(chain), after, through), parseStored) {
+	for receipt, err := range store.Converted(store.ScanEntries(ctx, k.repo, receiptLog+string(chain), after, through), parseStored) {
 		if err != nil {
 			return sum, err
 		}

@@ -28,7 +28,7 @@ func (e *exporter) document(ctx context.Context, chain Chain) error {
 	e.text(`{"keys":{`)
 	e.keys(ctx)
 	e.text("},\n\"vectors\":[")
-	for closed, err := range converted(e.entries(ctx, closeLog+chain.Name, 0, chain.Closes), parseClose) {
+	for closed, err := range store.Converted(store.ScanEntries(ctx, e.repo, closeLog+chain.Name, 0, chain.Closes), parseClose) {
 		if e.failed(err) {
 			break
 		}
@@ -136,15 +136,15 @@ func (e *exporter) vector(ctx context.Context, after, through uint64, closed *st
 // citedRecords writes each record that the receipts cite, once.
 func (e *exporter) citedRecords(ctx context.Context, after, through uint64) {
 	next, begun := e.lines(), false
-	for cited, err := range e.records(ctx, within(citationTable, e.chain), ordinal(after)) {
-		if e.failed(err) || cited.Key > ordinal(through) {
+	for cited, err := range store.ScanRecords(ctx, e.repo, within(citationTable, e.chain), store.Ordinal(after)) {
+		if e.failed(err) || cited.Key > store.Ordinal(through) {
 			break
 		}
-		citedBefore, id, err := cutOrdinal(string(cited.Value))
+		citedBefore, id, err := store.CutOrdinal(string(cited.Value))
 		if e.failed(err) || citedBefore > after {
 			continue
 		}
-		record, err := view(ctx, e.repo, func(snapshot store.Snapshot) ([]byte, error) {
+		record, err := store.Read(ctx, e.repo, func(snapshot store.Snapshot) ([]byte, error) {
 			text, found, err := snapshot.Record(within(recordTable, e.chain) + id)
 			if err == nil && !found {
 				err = errBadRecord
@@ -170,7 +170,7 @@ var unmeteredMarker = []byte(`"joules_total":null`)
 
 func (e *exporter) receipts(ctx context.Context, after, through uint64) (anyUnmetered bool) {
 	next := e.lines()
-	for entry, err := range e.entries(ctx, receiptLog+string(e.chain), after, through) {
+	for entry, err := range store.ScanEntries(ctx, e.repo, receiptLog+string(e.chain), after, through) {
 		if e.failed(err) {
 			break
 		}
@@ -184,7 +184,7 @@ func (e *exporter) receipts(ctx context.Context, after, through uint64) (anyUnme
 // unmetered reads the receipts again, as their IDs may be too many to keep.
 func (e *exporter) unmetered(ctx context.Context, after, through uint64) {
 	next := e.lines()
-	for entry, err := range e.entries(ctx, receiptLog+string(e.chain), after, through) {
+	for entry, err := range store.ScanEntries(ctx, e.repo, receiptLog+string(e.chain), after, through) {
 		if e.failed(err) {
 			return
 		}

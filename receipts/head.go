@@ -24,7 +24,7 @@ func readHead(snapshot store.Snapshot, chain Name) (h head, err error) {
 	if !found {
 		return h, err
 	}
-	if h.hash, h.signer, err = cutPrefixed(string(value)); err == nil {
+	if h.hash, h.signer, err = store.CutPrefixed(string(value)); err == nil {
 		h.length, err = snapshot.LogLength(receiptLog + string(chain))
 	}
 	return h, err
@@ -49,9 +49,9 @@ func (h *head) extend(tx store.Tx, e entry) error {
 	}
 	hash, _ := digestOf(e.hash)
 	id, _ := digestOf(e.id)
-	place := prefixed(string(h.chain)) + ordinal(number)
+	place := store.Prefixed(string(h.chain)) + store.Ordinal(number)
 	err = cmp.Or(
-		tx.SetRecord(headTable+string(h.chain), []byte(prefixed(e.hash)+e.signer)),
+		tx.SetRecord(headTable+string(h.chain), []byte(store.Prefixed(e.hash)+e.signer)),
 		tx.SetRecord(hashTable+hash+place, nil),
 		tx.SetRecord(idTable+id+place, nil),
 	)

@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/receipts/ledger"
 	"github.com/cairn/cairn/receipts/oer"
+	"github.com/cairn/cairn/store"
 )
 
 // step is one thing that a document asks for: a receipt, or the end of a vector.
@@ -124,7 +125,7 @@ func (i *importer) batches(ctx context.Context, inspect func(*step), visit func(
 				}
 			}
 		}
-		if len(batch) >= sliceItems || size >= sliceBytes {
+		if len(batch) >= store.SliceItems || size >= store.SliceBytes {
 			err = flush(false)
 		}
 		batch, size = append(batch, s), size+len(part.JSON)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/receipts/oer"
+	"github.com/cairn/cairn/store"
 )
 
 // history has records, two signers, a close and an open, unmetered rest.
@@ -136,7 +137,7 @@ func TestMembersMayFollowTheReceipts(t *testing.T) {
 }
 
 func TestALongDocumentIsCheckedBeforeAnyOfItIsStored(t *testing.T) {
-	const count = sliceItems + 50
+	const count = store.SliceItems + 50
 	f, body := newFixture(t, 1), draft(t, oer.Body{Joules: "1"})
 	f.fill(count, func(int) (*oer.Draft, map[string]oer.Record) { return body, nil })
 	f.mustClose(Closing{MeterJoules: fmt.Sprint(count)})

@@ -62,7 +62,7 @@ func (k *Keeper) Issue(ctx context.Context, chain Name, issue Issue) (Issued, er
 		if receipt, err = signer.Append(tx, chain, draft, records); err != nil {
 			return err
 		}
-		return tx.SetRecord(key, append([]byte(ordinal(receipt.Number)), request[:]...))
+		return tx.SetRecord(key, append([]byte(store.Ordinal(receipt.Number)), request[:]...))
 	})
 	if err != nil {
 		return Issued{}, err
@@ -71,7 +71,7 @@ func (k *Keeper) Issue(ctx context.Context, chain Name, issue Issue) (Issued, er
 }
 
 func replay(snapshot store.Snapshot, chain Name, earlier, request string) (Receipt, error) {
-	number, answered, err := cutOrdinal(earlier)
+	number, answered, err := store.CutOrdinal(earlier)
 	if err != nil {
 		return Receipt{}, err
 	}

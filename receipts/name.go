@@ -29,6 +29,9 @@ func (k *Keeper) Resolve(name string) (Name, error) {
 	return Name(short + suffix), nil
 }
 
+// Local names a chain of this repository, even if name looks like a full name.
+func (k *Keeper) Local(name string) (Name, error) { return k.Resolve(name + k.suffix) }
+
 func (k *Keeper) isLocal(chain Name) bool { return strings.HasSuffix(string(chain), k.suffix) }
 
 func checkName(what, name string) error {

@@ -103,14 +103,14 @@ func (h head) cite(tx store.Tx, number uint64, c *citation) error {
 	if err == nil && !stored {
 		var text []byte
 		if text, err = json.Marshal(c.sent); err == nil {
-			before, err = []byte(ordinal(0)), tx.SetRecord(within(recordTable, h.chain)+c.RecordID, text)
+			before, err = []byte(store.Ordinal(0)), tx.SetRecord(within(recordTable, h.chain)+c.RecordID, text)
 		}
 	}
 	if err != nil {
 		return err
 	}
 	return cmp.Or(
-		tx.SetRecord(lastKey, []byte(ordinal(number))),
-		tx.SetRecord(within(citationTable, h.chain)+ordinal(number), append(before, c.RecordID...)),
+		tx.SetRecord(lastKey, []byte(store.Ordinal(number))),
+		tx.SetRecord(within(citationTable, h.chain)+store.Ordinal(number), append(before, c.RecordID...)),
 	)
 }

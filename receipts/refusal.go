@@ -80,10 +80,6 @@ func errNoChain(chain Name) error {
 	return fault.Errorf(fault.NotFound, "no chain is named %q: `cairn chain list` shows those there are", chain)
 }
 
-func errLost(log string, number uint64) error {
-	return fault.Errorf(fault.Corrupt, "entry %d of the log %q is lost", number, log)
-}
-
 func (h head) errForeign(verb string) *Error {
 	return h.conflict(ForeignChain, "only the repository that began %q may %s it, lest it fork: use a chain of this one", h.chain, verb)
 }

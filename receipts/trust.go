@@ -65,7 +65,7 @@ func (k *Keeper) Key(ctx context.Context, signer string) (Key, error) {
 
 // trustedKey is empty for a signer that is not trusted.
 func (k *Keeper) trustedKey(ctx context.Context, signer string) (string, error) {
-	return view(ctx, k.repo, func(snapshot store.Snapshot) (string, error) {
+	return store.Read(ctx, k.repo, func(snapshot store.Snapshot) (string, error) {
 		publicKey, _, err := snapshot.Record(trustTable + signer)
 		return string(publicKey), err
 	})
@@ -73,7 +73,7 @@ func (k *Keeper) trustedKey(ctx context.Context, signer string) (string, error) 
 
 // Keys yields the trusted signers whose names sort above after.
 func (k *Keeper) Keys(ctx context.Context, after string) iter.Seq2[Key, error] {
-	return converted(k.records(ctx, trustTable, after), func(record store.Record) (Key, error) {
+	return store.Converted(store.ScanRecords(ctx, k.repo, trustTable, after), func(record store.Record) (Key, error) {
 		return k.describeKey(record.Key, string(record.Value)), nil
 	})
 }
@@ -97,7 +97,7 @@ func (k *Keeper) SetSigner(ctx context.Context, signer string, private ed25519.P
 
 // signersOf yields the keys that have signed a chain's receipts and closes.
 func (k *Keeper) signersOf(ctx context.Context, chain Name) iter.Seq2[Key, error] {
-	return converted(k.records(ctx, within(signerTable, chain), ""), func(record store.Record) (Key, error) {
+	return store.Converted(store.ScanRecords(ctx, k.repo, within(signerTable, chain), ""), func(record store.Record) (Key, error) {
 		publicKey, err := k.trustedKey(ctx, record.Key)
 		return Key{Signer: record.Key, PublicKey: publicKey}, err
 	})
