@@ -1,0 +1,33 @@
+package run
+
+import (
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/cairn/cairn/codec"
+)
+
+// JSON returns the run as an outcome holds it in run_json: compact, sorted,
+// with its invocations, and without its outcome and receipt.
+func (r *Run) JSON() ([]byte, error) {
+	bare := *r
+	bare.Outcome, bare.Receipt = nil, nil
+	text, err := json.Marshal(&bare)
+	if err != nil {
+		return nil, fmt.Errorf("write %s as JSON: %w", r.Key(), err)
+	}
+	return text, nil
+}
+
+// OutcomeObject returns the cairn.outcome of an ended run.
+func (r *Run) OutcomeObject() (codec.Object, error) {
+	text, err := r.JSON()
+	if err != nil {
+		return codec.Object{}, err
+	}
+	return codec.Outcome{
+		Context: r.Context, Run: r.Run, Status: string(r.Status), Fingerprint: r.Fingerprint,
+		FinishedAt: r.FinishedAt.UTC(), Inputs: r.Inputs, Outputs: r.Outputs, RunJSON: text,
+	}.Encode()
+}
