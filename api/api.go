@@ -7,6 +7,7 @@ import "time"
 // Media types.
 const (
 	MediaJSON     = "application/json"
+	MediaLines    = "application/jsonl"
 	MediaProblem  = "application/problem+json"
 	MediaCBOR     = "application/cbor"
 	MediaSequence = "application/cbor-seq"
@@ -35,6 +36,7 @@ type Status struct {
 	Objects     uint64    `json:"objects"`
 	ObjectBytes uint64    `json:"object_bytes"` // of the plain envelopes
 	DiskBytes   uint64    `json:"disk_bytes"`
+	Events      uint64    `json:"events"` // the number of the last, and so how many runs have ended
 	// HeapBytes is the heap now, with garbage that is not yet collected.
 	HeapBytes uint64 `json:"heap_bytes"`
 	// HeapReservedBytes is the address space that the heap has ever spanned,

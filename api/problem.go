@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/runs/run"
 )
 
 // Internal is the code of a failure that has no other.
@@ -29,6 +30,8 @@ type Problem struct {
 	// Refused is set with ReasonRefused, and Mismatch with ReasonLedgerMismatch.
 	Refused  *Refusal  `json:"refused,omitzero"`
 	Mismatch *Mismatch `json:"mismatch,omitzero"`
+	// Run is the stored run that a write conflicts with. Reason is then a run.Reason.
+	Run *run.Run `json:"run,omitzero"`
 }
 
 var statusOf = map[fault.Code]int{
