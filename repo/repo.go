@@ -13,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/receipts"
 	"github.com/cairn/cairn/receipts/keys"
+	"github.com/cairn/cairn/runs"
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/store/bolt"
 )
@@ -31,6 +32,7 @@ type Repository struct {
 	store.Repository
 	// Receipts keeps the chains, and signs with the key in the directory.
 	Receipts *receipts.Keeper
+	Runs     *runs.Keeper
 
 	dir       string // absolute
 	lock      *os.File
@@ -60,6 +62,7 @@ func Open(dir string, logger *slog.Logger) (*Repository, error) {
 		return nil, errors.Join(err, unlock(lock))
 	}
 	r := &Repository{Repository: backend, Receipts: receipts.NewKeeper(backend, keyRing(dir)), dir: dir, lock: lock}
+	r.Runs = runs.NewKeeper(backend, r.Receipts)
 	if r.landmarks, err = findLandmarks(dir); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}

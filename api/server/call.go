@@ -60,6 +60,16 @@ func (c *call) Write(p []byte) (int, error) {
 	return n, err
 }
 
+// flush sends the header and all that has been written.
+func (c *call) flush() error {
+	_, err := c.Write(nil)
+	if err == nil {
+		err = http.NewResponseController(c.response).Flush()
+	}
+	c.hungUp = c.hungUp || err != nil
+	return err
+}
+
 // send answers with bytes that are all at hand.
 func (c *call) send(status int, mediaType string, body []byte) error {
 	c.begin(status, mediaType, int64(len(body)))
@@ -73,6 +83,10 @@ var lenientText = jsontext.AllowInvalidUTF8(true)
 // reply answers 200 with one line of JSON.
 func reply[T any](c *call, value T) error {
 	c.begin(http.StatusOK, api.MediaJSON, unknownLength)
+	return writeLine(c, value)
+}
+
+func writeLine[T any](c *call, value T) error {
 	if err := json.MarshalWrite(c, &value, lenientText); err != nil {
 		return err
 	}

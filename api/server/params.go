@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"net/url"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/cairn/cairn/api"
 	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/runs/run"
 )
 
 // param returns the decoded segment that stands for a placeholder of the
@@ -54,6 +56,27 @@ func (c *call) number(name string) (uint64, error) {
 		return 0, fault.Errorf(fault.Invalid, "%s=%.80q: want a whole number", name, c.query.Get(name))
 	}
 	return value, nil
+}
+
+// time reads a query parameter that is a time, and may be left out.
+func (c *call) time(name string) (t run.Time, err error) {
+	if !c.query.Has(name) {
+		return t, nil
+	}
+	if t, err = run.ParseTime(c.query.Get(name)); err != nil {
+		return t, fmt.Errorf("%s: %w; in a query, + is written %%2B", name, err)
+	}
+	return t, nil
+}
+
+// refuseBlank keeps a filter that is empty by mistake from selecting everything.
+func (c *call) refuseBlank(names ...string) error {
+	for _, name := range names {
+		if c.query.Has(name) && c.query.Get(name) == "" {
+			return fault.Errorf(fault.Invalid, "%s: cannot be blank; leave it out to select all", name)
+		}
+	}
+	return nil
 }
 
 // onWire turns a listing into one of wire types.

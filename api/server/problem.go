@@ -14,6 +14,8 @@ import (
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/receipts"
+	"github.com/cairn/cairn/runs"
+	"github.com/cairn/cairn/runs/run"
 	"github.com/cairn/cairn/store"
 )
 
@@ -39,6 +41,12 @@ func problemOf(err error) *api.Problem {
 	if refusal, ok := errors.AsType[*receipts.Error](err); ok {
 		problem.Reason, problem.Chain, problem.Head = string(refusal.Reason), string(refusal.Chain), refusal.Head
 		problem.Refused, problem.Mismatch = (*api.Refusal)(refusal.Refusal), (*api.Mismatch)(refusal.Mismatch)
+	}
+	if links, ok := errors.AsType[*runs.MissingError](err); ok {
+		problem.Missing = links.Missing
+	}
+	if conflict, ok := errors.AsType[*run.Conflict](err); ok {
+		problem.Reason, problem.Run = string(conflict.Reason), conflict.Stored
 	}
 	return problem
 }

@@ -60,6 +60,7 @@ type server struct {
 	repo      *repo.Repository
 	router    router
 	startedAt time.Time
+	running   context.Context // ends when the daemon begins to stop
 	stop      context.CancelCauseFunc
 	abandon   context.CancelCauseFunc // denies the requests in flight their time to finish
 	verifies  *semaphore.Weighted
@@ -113,6 +114,7 @@ func (s *server) serve(ctx context.Context) error {
 	}
 	ctx, s.stop = context.WithCancelCause(ctx)
 	defer s.stop(nil)
+	s.running = ctx
 	inPlace, abandon := context.WithCancelCause(context.WithoutCancel(ctx))
 	s.abandon = abandon
 	kept := make(chan error, 1)

@@ -15,11 +15,15 @@ func (s *server) status(c *call) error {
 	if err != nil {
 		return err
 	}
+	events, err := s.repo.Runs.LastEvent(c.ctx)
+	if err != nil {
+		return err
+	}
 	heap, reserved := heapFigures()
 	return reply(c, api.Status{
 		Socket: s.config.Socket, PID: os.Getpid(), Dir: s.config.Dir, Repository: s.repo.ID().String(),
 		Version: s.config.Version, StartedAt: s.startedAt, Backend: stats.Backend, Format: stats.Format,
-		Objects: stats.Objects, ObjectBytes: stats.ObjectBytes, DiskBytes: stats.DiskBytes,
+		Objects: stats.Objects, ObjectBytes: stats.ObjectBytes, DiskBytes: stats.DiskBytes, Events: events,
 		HeapBytes: heap, HeapReservedBytes: reserved, WriteError: stats.WriteError,
 	})
 }

@@ -1,0 +1,63 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/runs/run"
+	"github.com/cairn/cairn/store"
+)
+
+// Find returns a run, or fault.NotFound.
+func (k *Keeper) Find(ctx context.Context, key run.Key) (Stored, error) {
+	if err := key.Check(); err != nil {
+		return Stored{}, err
+	}
+	return store.Read(ctx, k.repo, func(snapshot store.Snapshot) (Stored, error) { return Read(snapshot, key) })
+}
+
+// Invocations returns a run's invocations in order, and none if there is no such run.
+func (k *Keeper) Invocations(ctx context.Context, key run.Key) ([]run.Invocation, error) {
+	stored, err := k.Find(ctx, key)
+	if errors.Is(err, fault.NotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return stored.Run.Invocations, nil
+}
+
+// Ancestors yields a run's parent, that run's parent, and so on, less the first
+// skip of them. It stops at one that is not stored or has come before, and
+// yields none if there is no such run.
+func (k *Keeper) Ancestors(ctx context.Context, key run.Key, skip uint64) iter.Seq2[Stored, error] {
+	return func(yield func(Stored, error) bool) {
+		seen := map[string]bool{}
+		for at := key; !seen[at.Run]; {
+			seen[at.Run] = true
+			stored, err := k.Find(ctx, at)
+			switch depth := uint64(len(seen) - 1); {
+			case errors.Is(err, fault.NotFound):
+				return
+			case err != nil:
+				yield(Stored{}, err)
+				return
+			case depth > skip && !yield(stored, nil):
+				return
+			}
+			if at.Run = stored.Run.Lineage.Parent; at.Run == "" {
+				return
+			}
+		}
+	}
+}
+
+// Contexts yields the contexts that have runs, and whose names sort above after.
+func (k *Keeper) Contexts(ctx context.Context, after string) iter.Seq2[string, error] {
+	return store.Converted(store.ScanRecords(ctx, k.repo, contextTable, after), func(record store.Record) (string, error) {
+		return record.Key, nil
+	})
+}

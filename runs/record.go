@@ -1,0 +1,155 @@
+package runs
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/receipts"
+	"github.com/cairn/cairn/runs/run"
+	"github.com/cairn/cairn/store"
+)
+
+// Stored is a run, and where the parts of its terminal write are.
+type Stored struct {
+	// Run has its invocations and its receipt.
+	Run *run.Run
+	// Event is the number of its event, or 0 while it runs.
+	Event uint64
+	// Chain and ReceiptNumber place its receipt, if it has one.
+	Chain         receipts.Name
+	ReceiptNumber uint64
+	// Size is roughly the length of Run as JSON.
+	Size int
+}
+
+// bareJSON is what a run's own record holds of it.
+func bareJSON(r *run.Run) ([]byte, error) {
+	bare := *r
+	bare.Invocations, bare.Receipt = nil, nil
+	return json.Marshal(&bare)
+}
+
+// value returns the run's record, given its bareJSON.
+func (s *Stored) value(text []byte) []byte {
+	places := store.Ordinal(s.Event) + store.Ordinal(s.ReceiptNumber) + store.Prefixed(string(s.Chain))
+	return slices.Concat([]byte(places), text)
+}
+
+// parseRecord returns a run without its invocations and receipt.
+func parseRecord(key run.Key, value []byte) (s Stored, err error) {
+	rest, chain := string(value), ""
+	if s.Event, rest, err = store.CutOrdinal(rest); err == nil {
+		s.ReceiptNumber, rest, err = store.CutOrdinal(rest)
+	}
+	if err == nil {
+		chain, rest, err = store.CutPrefixed(rest)
+	}
+	s.Run, s.Chain, s.Size = new(run.Run), receipts.Name(chain), len(rest)
+	if err == nil {
+		err = json.Unmarshal(value[len(value)-len(rest):], s.Run)
+	}
+	if err != nil {
+		return Stored{}, errDamaged(key, err)
+	}
+	return s, nil
+}
+
+func errDamaged(key run.Key, cause error) error {
+	return fault.Errorf(fault.Corrupt, "the stored %s is damaged: %s", key, cause.Error())
+}
+
+// readBare returns a run without its invocations and receipt, or nil.
+func readBare(snapshot store.Snapshot, key run.Key) (*run.Run, error) {
+	value, found, err := snapshot.Record(runKey(key))
+	if !found {
+		return nil, err
+	}
+	s, err := parseRecord(key, value)
+	return s.Run, err
+}
+
+// reading is a run as one snapshot had it, with the bytes that it came from.
+// Its Run is nil if there was none.
+type reading struct {
+	Stored
+	record []byte
+	// tally counts the writes of invocations, so it changes whenever they do.
+	tally       []byte
+	invocations []store.Record
+}
+
+// read reads all of a run. It does not parse again the invocations that are
+// the same in an earlier reading, which may be the zero value.
+func read(snapshot store.Snapshot, key run.Key, earlier *reading) (r reading, err error) {
+	at := runKey(key)
+	if r.record, _, err = snapshot.Record(at); r.record == nil {
+		return r, err
+	}
+	if r.Stored, err = parseRecord(key, r.record); err != nil {
+		return r, err
+	}
+	if r.ReceiptNumber > 0 {
+		receipt, err := receipts.ReadReceipt(snapshot, r.Chain, r.ReceiptNumber)
+		if err != nil {
+			return r, err
+		}
+		r.Run.Receipt, r.Size = receipt.Receipt, r.Size+len(receipt.Receipt)
+	}
+	if r.tally, _, err = snapshot.Record(at + tallyMark); r.tally == nil {
+		return r, err
+	}
+	for record, err := range snapshot.Records(at+invocationMark, "") {
+		if err != nil {
+			return r, err
+		}
+		invocation, err := earlier.parseInvocation(record)
+		if err != nil {
+			return r, errDamaged(key, err)
+		}
+		r.invocations, r.Run.Invocations = append(r.invocations, record), append(r.Run.Invocations, invocation)
+		r.Size += len(record.Value)
+	}
+	return r, nil
+}
+
+func (r *reading) parseInvocation(record store.Record) (invocation run.Invocation, err error) {
+	i, found := slices.BinarySearchFunc(r.invocations, record, func(a, b store.Record) int { return cmp.Compare(a.Key, b.Key) })
+	if found && bytes.Equal(r.invocations[i].Value, record.Value) {
+		return r.Run.Invocations[i], nil
+	}
+	err = json.Unmarshal(record.Value, &invocation)
+	return invocation, err
+}
+
+// holds reports whether the run is still as it was read.
+func (r *reading) holds(snapshot store.Snapshot, key run.Key) (bool, error) {
+	at := runKey(key)
+	record, found, err := snapshot.Record(at)
+	if same := bytes.Equal(record, r.record); err != nil || !same || !found {
+		return same, err
+	}
+	tally, _, err := snapshot.Record(at + tallyMark)
+	return bytes.Equal(tally, r.tally), err
+}
+
+// Read returns a run as a snapshot has it, or fault.NotFound.
+func Read(snapshot store.Snapshot, key run.Key) (Stored, error) {
+	r, err := read(snapshot, key, new(reading))
+	if err == nil && r.Run == nil {
+		err = key.NotFound()
+	}
+	return r.Stored, err
+}
+
+// readIndexed is Read of a run that an index or an event says is there.
+func readIndexed(snapshot store.Snapshot, key run.Key) (Stored, error) {
+	r, err := read(snapshot, key, new(reading))
+	if err == nil && r.Run == nil {
+		err = fault.Errorf(fault.Corrupt, "the %s is in an index, but its record is lost", key)
+	}
+	return r.Stored, err
+}

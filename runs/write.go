@@ -1,0 +1,120 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/cairn/cairn/runs/run"
+	"github.com/cairn/cairn/store"
+)
+
+// basis is all that a write's rules look at.
+type basis struct {
+	reading
+	// parent is looked for only when a run is to start.
+	parent *run.Run
+}
+
+// plan applies a write's rules, and does all the work that needs no
+// transaction. It returns the rest, or nil if there is nothing to store.
+type plan func(*basis) (func(store.Tx) error, error)
+
+// write plans on a snapshot, so that the writer has only to see that the run is
+// unchanged. If it has changed, write plans again inside the transaction. A
+// snapshot holds only what is durable, so it can answer a replay or a refusal.
+func (k *Keeper) write(ctx context.Context, key run.Key, parent string, decide plan) error {
+	first, err := store.Read(ctx, k.repo, func(snapshot store.Snapshot) (*basis, error) {
+		return readBasis(snapshot, key, parent, new(reading))
+	})
+	if err != nil {
+		return err
+	}
+	apply, err := decide(first)
+	if err != nil || apply == nil {
+		return err
+	}
+	return k.repo.Update(ctx, func(tx store.Tx) error {
+		same, err := first.holds(tx, key)
+		if err != nil {
+			return err
+		}
+		// What a child takes from its parent is fixed, but the parent may have come since.
+		if orphan := first.Run == nil && parent != "" && first.parent == nil; same && !orphan {
+			return apply(tx)
+		}
+		second, err := readBasis(tx, key, parent, &first.reading)
+		if err != nil {
+			return err
+		}
+		if apply, err = decide(second); err != nil || apply == nil {
+			return err
+		}
+		return apply(tx)
+	})
+}
+
+func readBasis(snapshot store.Snapshot, key run.Key, parent string, earlier *reading) (b *basis, err error) {
+	b = new(basis)
+	if b.reading, err = read(snapshot, key, earlier); err == nil && b.Run == nil && parent != "" {
+		b.parent, err = readBare(snapshot, run.Key{Context: key.Context, Run: parent})
+	}
+	return b, err
+}
+
+// Save starts a run or replaces its header, by the rules of run.Save. Inputs
+// that are not stored are a *MissingError.
+func (k *Keeper) Save(ctx context.Context, key run.Key, header run.Header) (saved *run.Run, err error) {
+	if err := run.CheckHeader(key, &header); err != nil {
+		return nil, err
+	}
+	err = k.write(ctx, key, header.Lineage.Parent, func(b *basis) (_ func(store.Tx) error, err error) {
+		var changed bool
+		if saved, changed, err = run.Save(key, b.Run, b.parent, header, run.At(k.now())); !changed {
+			return nil, err
+		}
+		text, err := bareJSON(saved)
+		value, index := new(Stored).value(text), reindex(b.Run, saved)
+		return func(tx store.Tx) error {
+			if err := requireStored(tx, "inputs", saved.Inputs); err != nil {
+				return err
+			}
+			return cmp.Or(tx.SetRecord(runKey(key), value), index.apply(tx))
+		}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return saved, nil
+}
+
+// Record puts an invocation on a run, by the rules of run.Record.
+func (k *Keeper) Record(ctx context.Context, key run.Key, invocation run.Invocation) (recorded *run.Run, err error) {
+	if err := cmp.Or(key.Check(), invocation.Check()); err != nil {
+		return nil, err
+	}
+	err = k.write(ctx, key, "", func(b *basis) (_ func(store.Tx) error, err error) {
+		var changed *run.Invocation
+		if recorded, changed, err = run.Record(key, b.Run, invocation); changed == nil {
+			return nil, err
+		}
+		var writes uint64
+		if b.tally != nil {
+			if writes, _, err = store.CutOrdinal(string(b.tally)); err != nil {
+				return nil, err
+			}
+		}
+		value, err := json.Marshal(changed)
+		return func(tx store.Tx) error {
+			return cmp.Or(
+				tx.SetRecord(invocationKey(key, changed.ID), value),
+				tx.SetRecord(runKey(key)+tallyMark, []byte(store.Ordinal(writes+1))),
+			)
+		}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return recorded, nil
+}
