@@ -22,43 +22,60 @@ import (
 // member. What Cairn itself wrote needs only json.Unmarshal.
 func Decode[T any](body []byte) (T, error) {
 	var value T
+	if len(body) > smallBody || bytes.Contains(body, []byte("null")) || bytes.Contains(body, []byte(`""`)) {
+		_, isHeader := any(&value).(*Header)
+		if err := checkTokens(body, isHeader); err != nil {
+			return value, err
+		}
+	}
 	if err := json.Unmarshal(body, &value, json.RejectUnknownMembers(true)); err != nil {
 		return value, fault.Errorf(fault.Invalid, "%.400s", describe(err))
 	}
-	if !bytes.Contains(body, []byte("null")) && !bytes.Contains(body, []byte(`""`)) {
-		return value, nil
-	}
-	_, isHeader := any(&value).(*Header)
-	return value, checkAbsences(body, isHeader)
+	return value, nil
 }
 
-// The members that always have a value, given or by default, so that null
-// cannot stand for them. So is every item of a list, and every count.
-var (
-	neverNull         = []string{"at", "attempt", "id", "invocation_index", "outcome", "pass_index", "replay_fidelity", "status", "value", "version"}
-	neverNullInHeader = []string{"counts", "failures", "inputs", "lineage", "source_revisions"}
+// A body is bounded before it is decoded, since a three-byte item of a list can
+// take sixty times as much memory. A small one cannot hold a list that matters.
+const (
+	smallBody    = 2 * MaxCommandWords
+	maxBodyDepth = 16
 )
 
-func checkAbsences(body []byte, isHeader bool) error {
+// The members that always have a value, given or by default, so that null
+// cannot stand for them. So has every item of a list, and every count.
+var (
+	neverNull = []string{
+		"at", "attempt", "id", "invocation_index", "outcome", "pass_index", "replay_fidelity", "root", "status", "value", "version",
+	}
+	neverNullInHeader = []string{"counts", "failures", "fingerprints", "inputs", "lineage", "refs", "runtime", "source_revisions"}
+)
+
+// checkTokens leaves bad syntax for the decoding to report.
+func checkTokens(body []byte, isHeader bool) error {
 	var c checker
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(body))
 	for c.problem == "" {
 		token, err := decoder.ReadToken()
 		if err != nil {
-			break // the end, since the body has been read once already
+			break
 		}
-		isNull := token.Kind() == 'n'
-		if !isNull && (token.Kind() != '"' || token.String() != "") {
-			continue
-		}
-		at := decoder.StackPointer()
-		within, _ := decoder.StackIndex(decoder.StackDepth())
-		switch name := at.LastToken(); {
-		case !isNull && at.Parent() != "/command/argv":
-			c.fail(memberName(at), "cannot be blank")
-		case isNull && (within != '{' || at.Parent() == "/counts" || slices.Contains(neverNull, name) ||
-			isHeader && slices.Contains(neverNullInHeader, name)):
-			c.fail(memberName(at), "cannot be null")
+		within, items := decoder.StackIndex(decoder.StackDepth())
+		switch kind := token.Kind(); {
+		case decoder.StackDepth() > maxBodyDepth:
+			c.fail(memberName(decoder.StackPointer()), "is nested deeper than any member of a run")
+		case within == '[' && items > MaxCommandWords:
+			c.fail(memberName(decoder.StackPointer().Parent()), "has over %d items, more than any list of a run may have", MaxCommandWords)
+		case kind == 'n':
+			at := decoder.StackPointer()
+			name := at.LastToken()
+			if within != '{' || at.Parent() == "/counts" || slices.Contains(neverNull, name) ||
+				isHeader && at.Parent() == "" && slices.Contains(neverNullInHeader, name) {
+				c.fail(memberName(at), "cannot be null")
+			}
+		case kind == '"' && token.String() == "":
+			if at := decoder.StackPointer(); at.Parent() != "/command/argv" {
+				c.fail(memberName(at), "cannot be blank")
+			}
 		}
 	}
 	return c.err()

@@ -2,10 +2,10 @@ package run
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/fault"
 )
 
@@ -73,7 +73,12 @@ func (t Time) AppendText(dst []byte) ([]byte, error) {
 	if t.IsZero() {
 		return dst, nil
 	}
-	return t.UTC().AppendFormat(dst, codec.TimeLayout), nil
+	// This is codec.TimeLayout, by way of the one layout that package time makes fast.
+	dst = t.UTC().AppendFormat(dst, time.RFC3339)
+	point := len(dst) - len("Z")
+	dst = strconv.AppendInt(dst[:point], 1e9+int64(t.nanos), 10)
+	dst[point] = '.'
+	return append(dst, 'Z'), nil
 }
 
 func (t Time) MarshalText() ([]byte, error) { return t.AppendText(nil) }
