@@ -1,7 +1,7 @@
 #!/bin/sh
-# Stores a directory in a temporary repository, reads it back, verifies it, keeps
-# a chain of receipts with its ledger, and shows tampered copies being caught.
-# `make demo` runs it as
+# Stores a directory in a temporary repository, reads it back, verifies it, ends a
+# run exactly once, keeps a chain of receipts with its ledger, and shows tampered
+# copies being caught. `make demo` runs it as
 #
 #	CAIRN=bin/cairn DIR=some/directory sh docs/demo.sh
 set -eu
@@ -35,13 +35,17 @@ cairn() {
 	"$program" "$@"
 }
 
-# caught runs a command that must report a fault.
-caught() {
-	status=0
+# exits runs a command that must end with the given status.
+exits() {
+	wanted=$1 status=0
+	shift
 	cairn "$@" || status=$?
 	echo "(exit status $status)"
-	[ "$status" -eq 1 ]
+	[ "$status" -eq "$wanted" ]
 }
+
+# caught runs a command that must report a fault.
+caught() { exits 1 "$@"; }
 
 short() { printf '%.12s' "$1"; }
 
@@ -84,6 +88,16 @@ cairn get --json "$report"
 
 step "Verify all that it reaches"
 cairn verify "$report"
+
+step "Record the work as a run (the figures are examples), and end it"
+cairn run start --input "$tree" score-1
+cairn run invocation --outcome succeeded --input-tokens 1200 --output-tokens 300 score-1 0
+cairn run finish --status completed --output "$report" --count sources_read=1 score-1
+
+step "Send the terminal write again, as after a lost reply, and then with another status"
+cairn run finish --status completed --output "$report" --count sources_read=1 score-1
+exits 4 run finish --status failed score-1
+cairn run show score-1
 
 step "Sign a receipt for each step of some work (the figures are examples)"
 for stage in extract=120.5 train=3600.25 report=0.1; do

@@ -62,7 +62,7 @@ func TestDemo(t *testing.T) {
 			t.Fatalf("demo of %q: %v\n%s", dir, err, output)
 		}
 		if succeeds {
-			u.contains(string(output), "ok: ", "corrupt ", "failed: 1 finding", "29.15 J", "sum_mismatch")
+			u.contains(string(output), "ok: ", "corrupt ", "failed: 1 finding", "29.15 J", "sum_mismatch", "APPLIED", "REPLAYED", "(exit status 4)")
 		}
 		if left, _ := os.ReadDir(scratch); len(left) > 0 {
 			t.Errorf("demo of %q left %v", dir, left)

@@ -13,7 +13,8 @@ import (
 )
 
 func (a *app) addCommand() *cobra.Command {
-	var options worktree.AddOptions
+	var exclude []string
+	var resend bool
 	command := &cobra.Command{
 		Use:   "add PATH...",
 		Short: "Store files and directories and print their IDs",
@@ -26,12 +27,11 @@ UTF-8, or file that changes while it is read is refused by name.`,
 		Example: "cairn add --exclude .git --exclude '*.tmp' ./results\npg_dump mydb | cairn add -",
 		Args:    inputArguments,
 		RunE: a.withDaemon(func(ctx context.Context, daemon *client.Client, args []string) error {
-			status, err := daemon.Status(ctx)
+			options, err := a.addOptions(ctx, daemon)
 			if err != nil {
 				return err
 			}
-			options.Private = []string{status.Dir}
-			options.Note = func(text string) { a.out.notef("%s", text) }
+			options.Exclude, options.Resend = exclude, resend
 			for _, arg := range args {
 				id, err := a.add(ctx, daemon, arg, options)
 				if err != nil {
@@ -48,9 +48,15 @@ UTF-8, or file that changes while it is read is refused by name.`,
 		}),
 	}
 	flags := command.Flags()
-	flags.StringArrayVar(&options.Exclude, "exclude", nil, "leave out what matches `GLOB`, as a line of .gitignore would; may be repeated")
-	flags.BoolVar(&options.Resend, "resend", false, "send what is already stored too, which heals damaged objects")
+	flags.StringArrayVar(&exclude, "exclude", nil, "leave out what matches `GLOB`, as a line of .gitignore would; may be repeated")
+	flags.BoolVar(&resend, "resend", false, "send what is already stored too, which heals damaged objects")
 	return command
+}
+
+// addOptions leave the repository out of what is added, with a note.
+func (a *app) addOptions(ctx context.Context, daemon *client.Client) (worktree.AddOptions, error) {
+	status, err := daemon.Status(ctx)
+	return worktree.AddOptions{Private: []string{status.Dir}, Note: func(text string) { a.out.notef("%s", text) }}, err
 }
 
 func (a *app) add(ctx context.Context, daemon *client.Client, arg string, options worktree.AddOptions) (codec.ID, error) {

@@ -44,6 +44,7 @@ func (a *app) groups() []group {
 			a.putCommand(), a.hashCommand(), a.getCommand(), a.statCommand(), a.listCommand(),
 			a.pinCommand(), a.unpinCommand(),
 		}},
+		{"Runs", []*cobra.Command{a.runCommand(), a.identityCommand()}},
 		{"Receipts", []*cobra.Command{a.receiptCommand(), a.chainCommand(), a.ledgerCommand(), a.keyCommand()}},
 		{"Checks", []*cobra.Command{a.verifyCommand()}},
 		{"Repository and daemon", []*cobra.Command{a.initCommand(), a.serveCommand(), a.statusCommand(), a.stopCommand()}},

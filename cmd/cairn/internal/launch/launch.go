@@ -44,6 +44,26 @@ func (t Target) Client() *client.Client {
 	}))
 }
 
+// Follower returns a client for a command that waits for what others write.
+// Once it has reached a daemon it starts no other, which would undo a stop or
+// take the place of a restarting service, and waits for the next without limit.
+func (t Target) Follower() *client.Client {
+	const forever = 100 * 365 * 24 * time.Hour
+	var reached atomic.Bool
+	dialer := func(ctx context.Context) (net.Conn, error) {
+		if reached.Load() {
+			return dialRepository(ctx, t.Dir)
+		}
+		conn, err := t.dialOrStart(ctx)
+		reached.Store(err == nil)
+		return conn, err
+	}
+	if t.Socket != "" {
+		dialer = t.socketDialer()
+	}
+	return client.New("", client.WithDialer(dialer), client.WithRetryTime(forever))
+}
+
 // socketDialer fails at once if nothing has ever answered, and otherwise
 // leaves the client to wait for a daemon that is restarting.
 func (t Target) socketDialer() func(context.Context) (net.Conn, error) {
