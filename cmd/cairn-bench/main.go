@@ -56,7 +56,7 @@ func main() {
 	case *emptyHandler != "":
 		err = serveEmptyHandler(ctx, *emptyHandler)
 	default:
-		err = run(ctx, o)
+		err = measureAll(ctx, o)
 	}
 	stop()
 	if err != nil {
@@ -76,11 +76,11 @@ func usage() {
 		if r.large {
 			note = " (large)"
 		}
-		fmt.Fprintf(out, "  %-12s %s%s\n", r.name, r.work, note)
+		fmt.Fprintf(out, "  %-16s %s%s\n", r.name, r.work, note)
 	}
 }
 
-func run(ctx context.Context, o options) (err error) {
+func measureAll(ctx context.Context, o options) (err error) {
 	if o.rounds < 1 || !(o.scale > 0) {
 		return errors.New("--rounds and --scale must be above 0")
 	}

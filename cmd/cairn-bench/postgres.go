@@ -98,6 +98,17 @@ func (p *postgres) connect(s *scope) (*pgx.Conn, error) {
 	return conn, err
 }
 
+// connectMany returns connections that have each prepared a statement under a name.
+func (p *postgres) connectMany(s *scope, n int, name, statement string) (connected []*pgx.Conn, err error) {
+	connected = make([]*pgx.Conn, n)
+	for c := 0; c < n && err == nil; c++ {
+		if connected[c], err = p.connect(s); err == nil {
+			_, err = connected[c].Prepare(s.ctx, name, statement)
+		}
+	}
+	return connected, err
+}
+
 // createObjects makes the empty table of a round. Dropping it afterwards
 // leaves no vacuum or checkpoint to run during another side's turn.
 func (p *postgres) createObjects(s *scope) error {

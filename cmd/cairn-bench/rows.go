@@ -42,6 +42,16 @@ var rows = []row{
 		{"PostgreSQL", postgresTool, atLeast(1), postgresPuts(1, 4_000)},
 		{"bare append and sync", nil, noTarget, bareAppends(4_000)},
 	}},
+	{name: "finish-32", work: "Terminal write among 100,000 runs, 32 clients, unsigned", unit: perSecond,
+		sides: terminalWrites{stored: 100_000, writes: 20_000, clients: 32}.sides(atLeast(2))},
+	{name: "finish-signed", work: "Terminal write among 100,000 runs, 32 clients, signed", unit: perSecond,
+		sides: terminalWrites{stored: 100_000, writes: 20_000, clients: 32, signed: true}.sides(atLeast(1))},
+	{name: "finish-1", work: "Terminal write among 100,000 runs, 1 client, unsigned", unit: perSecond,
+		sides: terminalWrites{stored: 100_000, writes: 4_000, clients: 1}.sides(atLeast(1))},
+	{name: "run-list", work: "List a page of 50 among 100,000 runs", unit: perSecond, sides: []side{
+		{"Cairn", nil, noTarget, runPages(100_000)},
+		{"among 1,000 runs", nil, atLeast(0.9), runPages(1_000)},
+	}},
 	{name: "get-32", work: "Get 1 KiB, 32 clients", unit: perSecond, sides: []side{
 		{"Cairn", nil, noTarget, cairnGets},
 		{"empty net/http handler", nil, atLeast(0.6), emptyHandlerGets},
@@ -113,6 +123,16 @@ var rows = []row{
 		{"Cairn", nil, noTarget, issuesToLongChain},
 		{"a new chain beside it", nil, atLeast(0.9), issuesBesideLongChain},
 		{"a new chain in a new repository", nil, noTarget, issuesToNewRepository},
+	}},
+	{name: "finish-32-1m", work: "Terminal write among 1,000,000 runs, 32 clients, unsigned", unit: perSecond, large: true,
+		sides: terminalWrites{stored: 1_000_000, writes: 20_000, clients: 32}.sides(atLeast(2))},
+	{name: "finish-signed-1m", work: "Terminal write among 1,000,000 runs, 32 clients, signed", unit: perSecond, large: true,
+		sides: terminalWrites{stored: 1_000_000, writes: 20_000, clients: 32, signed: true}.sides(atLeast(1))},
+	{name: "finish-1-1m", work: "Terminal write among 1,000,000 runs, 1 client, unsigned", unit: perSecond, large: true,
+		sides: terminalWrites{stored: 1_000_000, writes: 4_000, clients: 1}.sides(atLeast(1))},
+	{name: "run-list-1m", work: "List a page of 50 among 1,000,000 runs", unit: perSecond, large: true, sides: []side{
+		{"Cairn", nil, noTarget, runPages(1_000_000)},
+		{"among 1,000 runs", nil, atLeast(0.9), runPages(1_000)},
 	}},
 }
 

@@ -9,8 +9,6 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/cairn/cairn/api/client"
 	"github.com/cairn/cairn/codec"
 )
@@ -42,13 +40,10 @@ func postgresPuts(clients, n int) func(*scope) (round, error) {
 		}
 		p, err := startPostgres(s)
 		return func(s *scope) (float64, error) {
-			err := p.createObjects(s)
-			connected := make([]*pgx.Conn, clients)
-			for c := 0; c < clients && err == nil; c++ {
-				if connected[c], err = p.connect(s); err == nil {
-					_, err = connected[c].Prepare(s.ctx, "put", "INSERT INTO objects VALUES ($1, $2) ON CONFLICT DO NOTHING")
-				}
+			if err := p.createObjects(s); err != nil {
+				return 0, err
 			}
+			connected, err := p.connectMany(s, clients, "put", "INSERT INTO objects VALUES ($1, $2) ON CONFLICT DO NOTHING")
 			if err != nil {
 				return 0, err
 			}

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/cairn/cairn/api"
+	"github.com/cairn/cairn/api/client"
+	"github.com/cairn/cairn/runs/fingerprint"
+	"github.com/cairn/cairn/runs/run"
+)
+
+const (
+	runContext  = "bench"
+	fillClients = 64
+	runsPerPage = 50
+	listedPages = 2_000
+)
+
+// runName scatters consecutive runs over the key space, as hashed names do.
+func runName(n int) string { return fmt.Sprintf("run-%016x", uint64(n)*0x9e3779b97f4a7c15) }
+
+func runKey(n int) run.Key { return run.Key{Context: runContext, Run: runName(n)} }
+
+func completedAt(t time.Time) string { return fingerprint.Of(string(run.Completed), t) }
+
+func finishOne(s *scope, c *client.Client, n int, signed bool) error {
+	finished, err := c.FinishRun(s.ctx, runKey(n), api.TerminalRequest{
+		Terminal: run.Terminal{Status: run.Completed, Counts: &run.Counts{SourcesRead: 1, ChunksProcessed: 12}},
+		Receipt:  &api.ReceiptRequest{Unsigned: !signed},
+	})
+	if err == nil && (finished.Result != run.Applied || (finished.Run.Receipt != nil) != signed) {
+		err = fmt.Errorf("run %d was %s, with receipt %q", n, finished.Result, finished.Run.Receipt)
+	}
+	return err
+}
+
+// storeRuns stores the runs numbered from first, and settles.
+func (d *daemon) storeRuns(s *scope, first, n int, status run.Status) error {
+	clients, err := d.connectMany(s, fillClients)
+	if err != nil {
+		return err
+	}
+	_, err = rate(s, len(clients), n, func(c, i int) error {
+		if _, err := clients[c].SaveRun(s.ctx, runKey(first+i), run.Header{}); err != nil || status == run.Running {
+			return err
+		}
+		return finishOne(s, clients[c], first+i, false)
+	})
+	if err != nil {
+		return err
+	}
+	return d.settle(s)
+}
+
+func cairnWithRuns(s *scope, n int) (*daemon, error) {
+	d, err := startCairn(s)
+	if err != nil {
+		return nil, err
+	}
+	return d, d.storeRuns(s, 0, n, run.Completed)
+}
+
+// terminalWrites is a row's work. Each side holds so many ended runs, and each
+// round starts some more, off the clock, and then ends them.
+type terminalWrites struct {
+	stored, writes, clients int
+	signed                  bool
+}
+
+// sides sets Cairn beside PostgreSQL, which signs nothing either way.
+func (w terminalWrites) sides(goal target) []side {
+	return []side{{"Cairn", nil, noTarget, w.cairn}, {"PostgreSQL conditional update", postgresTool, goal, w.postgres}}
+}
+
+func (w terminalWrites) cairn(row *scope) (round, error) {
+	stored, n := row.scaled(w.stored), row.scaled(w.writes)
+	d, err := cairnWithRuns(row, stored)
+	return func(s *scope) (float64, error) {
+		first := stored
+		stored += n
+		// Settling starts a daemon, which has to outlast the round.
+		if err := d.storeRuns(row, first, n, run.Running); err != nil {
+			return 0, err
+		}
+		clients, err := d.connectMany(s, w.clients)
+		if err != nil {
+			return 0, err
+		}
+		writes, err := rate(s, w.clients, n, func(c, i int) error { return finishOne(s, clients[c], first+i, w.signed) })
+		if err == nil {
+			err = d.settle(row)
+		}
+		if err != nil {
+			return 0, err
+		}
+		status, err := d.client.Status(s.ctx)
+		if err != nil {
+			return 0, err
+		}
+		return writes, expect("events", int(status.Events), stored)
+	}, err
+}
+
+// runPages lists pages that begin all over a context of so many runs.
+func runPages(stored int) func(*scope) (round, error) {
+	return func(s *scope) (round, error) {
+		d, err := cairnWithRuns(s, max(s.scaled(stored), 2*runsPerPage))
+		if err != nil {
+			return nil, err
+		}
+		var starts []run.Time
+		for r, err := range d.client.Runs(s.ctx, runContext, api.RunQuery{}) {
+			if err != nil {
+				return nil, err
+			}
+			starts = append(starts, r.StartedAt)
+		}
+		starts = starts[:len(starts)-runsPerPage] // each has a whole page after it
+		return func(s *scope) (float64, error) {
+			pages := s.scaled(listedPages)
+			return rate(s, 1, pages, func(_, i int) error { return listPage(s, d.client, starts[i*len(starts)/pages]) })
+		}, nil
+	}
+}
+
+func listPage(s *scope, c *client.Client, until run.Time) error {
+	listed := 0
+	for _, err := range c.Runs(s.ctx, runContext, api.RunQuery{Until: until, PageSize: runsPerPage}) {
+		if listed++; err != nil || listed == runsPerPage {
+			return err
+		}
+	}
+	return expect("runs listed", listed, runsPerPage)
+}
