@@ -27,11 +27,11 @@ type links struct {
 }
 
 // exported returns a chain's receipts, once they have verified offline.
-func (u *user) exported(chain string, verifyFlags ...string) (receipts []links) {
+func (u *user) exported(chain string) (receipts []links) {
 	u.Helper()
 	document := []byte(u.ok("chain", "export", chain))
 	key := u.write("signer.key", []byte(u.ok("key", "show")))
-	u.expect(u.run(document, append([]string{"receipt", "verify", "--trust", key, "-"}, verifyFlags...)...), 0)
+	u.expect(u.run(document, "receipt", "verify", "--trust", key, "-"), 0)
 	var parsed struct {
 		Vectors []struct {
 			Receipts []links `json:"receipts"`

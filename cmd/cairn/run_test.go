@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/cairn/cairn/runs/identity"
 	"github.com/cairn/cairn/runs/run"
 )
 
@@ -71,6 +72,23 @@ func TestRunTextNeverReachesATerminalRaw(t *testing.T) {
 	}
 }
 
+func TestRunCarriesItsIdentity(t *testing.T) {
+	u := newUser(t)
+	digits := strings.Repeat("ab", 32)
+	want := identity.Identity{
+		Version: identity.Version, CanonicalDigest: digits,
+		Run: "run-" + digits, Shard: "shard-" + digits, Task: "task-" + digits, Trial: "trial-" + digits, Attempt: "attempt-" + digits,
+	}
+	text, err := json.Marshal(want)
+	u.check(err)
+	u.contains(u.expect(u.run(text, "run", "start", "--identity", "-", "r"), 0).stdout, want.Attempt, identity.Version)
+	u.ok("run", "update", "--count", "sources_read=1", "r")
+	if got := u.shown("r").Identity; got == nil || *got != want {
+		t.Errorf("the run has identity %+v", got)
+	}
+	u.expect(u.run([]byte("{}"), "run", "start", "--identity", "-", "other"), 2, "identity.version")
+}
+
 func TestUpdatesAtOnceAllLand(t *testing.T) {
 	u := newUser(t)
 	u.ok("run", "start", "r")
@@ -92,7 +110,11 @@ func TestWatchResumesThroughRestarts(t *testing.T) {
 	u := newUser(t)
 	all, one := u.start("run", "watch"), u.start("run", "watch", "last")
 	u.await(one.stderr, "waiting for it")
-	restarts := []func(){func() { u.ok("stop") }, func() { u.crash(u.status().PID) }, func() {}}
+	restart := func() {
+		u.ok("stop")
+		u.serve() // which fails if a watcher has started a daemon of its own
+	}
+	restarts := []func(){restart, func() { u.crash(u.status().PID) }, func() {}}
 	for i, name := range []string{"first", "second", "last"} {
 		u.ok("run", "start", name)
 		u.ok("run", "finish", "--status=completed", name)

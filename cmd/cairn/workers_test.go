@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -111,9 +112,10 @@ func (u *user) testWorker(argv []string) {
 // loseFirstTerminalReply returns the socket of a proxy, and its count of terminal writes.
 func (u *user) loseFirstTerminalReply(socket string) (string, *atomic.Int64) {
 	var ends atomic.Int64
+	dial := func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", socket) }
 	proxy := &httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", "cairn" },
-		Transport: &http.Transport{DisableKeepAlives: true, Dial: func(string, string) (net.Conn, error) { return net.Dial("unix", socket) }},
+		Transport: &http.Transport{DisableKeepAlives: true, DialContext: dial},
 	}
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/terminal") && ends.Add(1) == 1 {
