@@ -181,6 +181,153 @@ paths:
           content:
             application/json: {schema: {$ref: "#/components/schemas/VerifyReport"}}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/contexts:
+    get:
+      operationId: listContexts
+      summary: List the contexts that have runs, in order of name
+      x-right: read
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Contexts"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/contexts/{context}/runs:
+    parameters: [$ref: "#/components/parameters/context"]
+    get:
+      operationId: listRuns
+      summary: List runs, the latest start first, then by name in UTF-16 order
+      x-right: read
+      parameters:
+        - {name: status, in: query, description: "Only this status", schema: {$ref: "#/components/schemas/RunStatus"}}
+        - {name: since, in: query, description: "Started then or later", schema: {$ref: "#/components/schemas/Time"}}
+        - {name: until, in: query, description: "Started before then", schema: {$ref: "#/components/schemas/Time"}}
+        - {name: parent, in: query, description: "Only this run's children; not with root", schema: {type: string}}
+        - {name: root, in: query, description: "Only this run and its descendants", schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Runs"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/contexts/{context}/runs/{run}:
+    parameters: [$ref: "#/components/parameters/context", $ref: "#/components/parameters/run"]
+    put:
+      operationId: saveRun
+      summary: Start a run, or replace its whole header
+      description: |
+        `{}` is enough. The same header again changes nothing; another needs the stored `version`.
+      x-right: write
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/Run"}}
+      responses:
+        "200":
+          description: The stored run
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Run"}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: getRun
+      summary: Read a run, with its invocations and receipt
+      x-right: read
+      responses:
+        "200":
+          description: The run
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Run"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/contexts/{context}/runs/{run}/invocations:
+    parameters: [$ref: "#/components/parameters/context", $ref: "#/components/parameters/run"]
+    get:
+      operationId: listInvocations
+      summary: List a run's invocations by index and attempt
+      x-right: read
+      responses:
+        "200":
+          description: All of them, or none if there is no such run
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Invocations"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/contexts/{context}/runs/{run}/invocations/{index}/{attempt}:
+    parameters:
+      - $ref: "#/components/parameters/context"
+      - $ref: "#/components/parameters/run"
+      - {name: index, in: path, required: true, schema: {type: integer, minimum: 0}}
+      - {name: attempt, in: path, required: true, schema: {type: integer, minimum: 1}}
+    put:
+      operationId: recordInvocation
+      summary: Record an invocation, or replace one that is IN_FLIGHT
+      x-right: write
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/Invocation"}}
+      responses:
+        "200":
+          description: The run
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Run"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/contexts/{context}/runs/{run}/terminal:
+    parameters: [$ref: "#/components/parameters/context", $ref: "#/components/parameters/run"]
+    post:
+      operationId: finishRun
+      summary: End a run, and store its outcome, receipt and event in one commit
+      description: |
+        The first write wins. One with the same status, and the same `finished_at` or none, is replayed.
+        Any other is a conflict, as is one with no `finished_at` and other `outputs`.
+      x-right: write
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/TerminalRequest"}}
+      responses:
+        "200":
+          description: The write was applied or replayed
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Finished"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/contexts/{context}/runs/{run}/ancestors:
+    parameters: [$ref: "#/components/parameters/context", $ref: "#/components/parameters/run"]
+    get:
+      operationId: listAncestors
+      summary: List a run's ancestors, nearest first, up to one that is missing or repeated
+      x-right: read
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200":
+          description: A page, which is empty if there is no such run
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Runs"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/events:
+    get:
+      operationId: listEvents
+      summary: Read the runs that have ended, in commit order
+      description: |
+        With `follow`, the answer ends only if `context` and `run` name a run that has ended.
+        If the connection breaks, ask again with the last `number` as `after`.
+      x-right: read
+      parameters:
+        - {name: after, in: query, description: "The number of the last event already seen", schema: {type: integer, minimum: 0, default: 0}}
+        - {name: follow, in: query, description: "Wait for more", schema: {type: boolean, default: false}}
+        - {name: context, in: query, description: "Only this context", schema: {type: string}}
+        - {name: run, in: query, description: "Only runs of this name", schema: {type: string}}
+      responses:
+        "200":
+          description: An event a line
+          content:
+            application/jsonl: {schema: {$ref: "#/components/schemas/Event"}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/chains:
     get:
       operationId: listChains
@@ -442,6 +589,8 @@ components:
     chain: {name: chain, in: path, required: true, description: "NAME@REPO, or NAME for this repository's; percent-encoded", schema: {type: string}}
     receipt: {name: receipt, in: path, required: true, schema: {type: string}}
     signer: {name: signer, in: path, required: true, description: Percent-encoded, schema: {type: string}}
+    context: {name: context, in: path, required: true, description: Percent-encoded, schema: {type: string}}
+    run: {name: run, in: path, required: true, description: Percent-encoded, schema: {type: string}}
     pin: {name: pin, in: query, description: Whether to pin what is stored, schema: {type: boolean, default: true}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
     after: {name: after, in: query, description: The `next` of the page before, schema: {type: string}}
@@ -547,6 +696,263 @@ components:
         detail: {type: string}
     Decimal: {type: string, description: A decimal string as OER defines it}
     Document: {description: "An OER vector document. As input, also an array of receipts or JSON Lines, of up to 16 GiB"}
+    Text: {type: string, minLength: 1, maxLength: 256, description: "Not blank; measured in UTF-16 units"}
+    Time: {type: string, format: date-time, description: "Any offset and up to nine fraction digits, in the years 1 to 9999; answered in UTC"}
+    Ref: {type: string, maxLength: 256, pattern: "^[A-Za-z0-9._:~-]+$"}
+    RunStatus: {type: string, enum: [RUNNING, COMPLETED, FAILED, CANCELLED]}
+    Run:
+      type: object
+      description: "As a header, every member may be left out and invocations are ignored. Only an ended run has finished_at, fingerprint, outputs, outcome and, if signed, receipt."
+      additionalProperties: false
+      properties:
+        context: {type: string, description: "At most 256 characters"}
+        run: {$ref: "#/components/schemas/Text"}
+        status: {$ref: "#/components/schemas/RunStatus"}
+        version: {type: integer, minimum: 0}
+        started_at: {$ref: "#/components/schemas/Time"}
+        lineage: {$ref: "#/components/schemas/Lineage"}
+        inputs: {type: array, maxItems: 16384, items: {$ref: "#/components/schemas/ID"}}
+        counts: {$ref: "#/components/schemas/Counts"}
+        failures: {type: array, maxItems: 64, items: {$ref: "#/components/schemas/Failure"}}
+        invocations: {type: array, maxItems: 1024, items: {$ref: "#/components/schemas/Invocation"}}
+        command: {$ref: "#/components/schemas/Command"}
+        identity: {$ref: "#/components/schemas/Identity"}
+        profile: {$ref: "#/components/schemas/Profile"}
+        source_revisions: {type: array, maxItems: 256, items: {$ref: "#/components/schemas/SourceRevision"}}
+        fingerprints: {$ref: "#/components/schemas/Fingerprints"}
+        runtime: {$ref: "#/components/schemas/Runtime"}
+        requested_model: {$ref: "#/components/schemas/RequestedModel"}
+        refs: {$ref: "#/components/schemas/Refs"}
+        replay_fidelity: {type: string, enum: [NONE, METADATA, APPROXIMATE]}
+        finished_at: {$ref: "#/components/schemas/Time"}
+        fingerprint: {type: string, description: "The digest of status and finished_at"}
+        outputs: {type: array, maxItems: 16384, items: {$ref: "#/components/schemas/ID"}}
+        outcome: {$ref: "#/components/schemas/ID"}
+        receipt: {type: object, description: "The whole OER receipt, the same bytes for ever"}
+    Lineage:
+      type: object
+      description: "Fixed at the start. root and pass_index follow from a stored parent."
+      additionalProperties: false
+      properties:
+        parent: {$ref: "#/components/schemas/Text"}
+        root: {$ref: "#/components/schemas/Text"}
+        supersedes: {$ref: "#/components/schemas/Text"}
+        pass_index: {type: integer, minimum: 0, maximum: 2147483647}
+    Counts:
+      type: object
+      additionalProperties: false
+      properties:
+        sources_read: {type: integer, minimum: 0, maximum: 2147483647}
+        chunks_processed: {type: integer, minimum: 0, maximum: 2147483647}
+        propositions_extracted: {type: integer, minimum: 0, maximum: 2147483647}
+        propositions_persisted: {type: integer, minimum: 0, maximum: 2147483647}
+        propositions_rejected: {type: integer, minimum: 0, maximum: 2147483647}
+        entities_resolved: {type: integer, minimum: 0, maximum: 2147483647}
+    Failure:
+      type: object
+      required: [code, at]
+      additionalProperties: false
+      properties:
+        code: {type: string, enum: [MODEL_UNAVAILABLE, MODEL_TIMEOUT, MODEL_REFUSED, RATE_LIMITED, DECODE_FAILED, SCHEMA_VIOLATION, SOURCE_UNAVAILABLE, PERSISTENCE_FAILED, CANCELLED, INTERNAL, UNCLASSIFIED]}
+        at: {$ref: "#/components/schemas/Time"}
+        stage: {type: string, enum: [PLANNING, SOURCE_READ, CHUNKING, PROMPT_RENDER, MODEL_CALL, RESPONSE_DECODE, SCHEMA_CHECK, GATING, ENTITY_RESOLUTION, PERSISTENCE]}
+        provider_status: {type: integer, minimum: 100, maximum: 599}
+        measure: {$ref: "#/components/schemas/Measure"}
+        invocation: {$ref: "#/components/schemas/InvocationID"}
+    Measure:
+      type: object
+      required: [quantity, value]
+      additionalProperties: false
+      properties:
+        quantity: {type: string, enum: [TOKEN_COUNT, CHARACTER_COUNT, BYTE_COUNT, ITEM_COUNT, ELAPSED_MILLIS, LIMIT_MILLIS, RETRY_AFTER_SECONDS]}
+        value: {type: integer, minimum: 0}
+    Command:
+      type: object
+      required: [argv]
+      additionalProperties: false
+      properties:
+        argv: {type: array, maxItems: 65536, items: {type: string}}
+        outputs: {type: array, maxItems: 65536, items: {type: string}}
+    Identity:
+      type: object
+      required: [version, run, shard, task, trial, attempt, canonical_digest]
+      additionalProperties: false
+      properties:
+        version: {type: string}
+        run: {type: string}
+        shard: {type: string}
+        task: {type: string}
+        trial: {type: string}
+        attempt: {type: string}
+        canonical_digest: {type: string}
+    Profile:
+      type: object
+      required: [name, version]
+      additionalProperties: false
+      properties:
+        name: {$ref: "#/components/schemas/Text"}
+        version: {type: string, maxLength: 64}
+    SourceRevision:
+      type: object
+      required: [source_key, source_revision]
+      additionalProperties: false
+      properties:
+        source_key: {type: string, maxLength: 2048}
+        source_revision: {type: string, maxLength: 1024}
+    Fingerprints:
+      type: object
+      additionalProperties: false
+      properties:
+        prompt_template: {$ref: "#/components/schemas/Text"}
+        schema: {$ref: "#/components/schemas/Text"}
+        metamodel: {$ref: "#/components/schemas/Text"}
+    Runtime:
+      type: object
+      additionalProperties: false
+      properties:
+        extractor: {$ref: "#/components/schemas/Text"}
+        extractor_version: {$ref: "#/components/schemas/Text"}
+        host_application: {$ref: "#/components/schemas/Text"}
+        runtime: {$ref: "#/components/schemas/Text"}
+        runtime_version: {$ref: "#/components/schemas/Text"}
+    RequestedModel:
+      type: object
+      additionalProperties: false
+      properties:
+        model_role: {$ref: "#/components/schemas/Text"}
+        requested_model: {$ref: "#/components/schemas/Text"}
+        thinking_fingerprint: {$ref: "#/components/schemas/Text"}
+        selection_fingerprint: {$ref: "#/components/schemas/Text"}
+        temperature: {type: number, minimum: 0}
+        top_p: {type: number, minimum: 0, maximum: 1}
+        top_k: {type: integer, minimum: 1, maximum: 2147483647}
+        max_tokens: {type: integer, minimum: 1, maximum: 2147483647}
+        presence_penalty: {type: number}
+        frequency_penalty: {type: number}
+        timeout_ms: {type: integer, minimum: 1}
+    Refs:
+      type: object
+      additionalProperties: false
+      properties:
+        actor: {$ref: "#/components/schemas/Ref"}
+        request: {$ref: "#/components/schemas/Ref"}
+        session: {$ref: "#/components/schemas/Ref"}
+        personalization: {$ref: "#/components/schemas/Ref"}
+        deployment: {$ref: "#/components/schemas/Ref"}
+        experiment: {$ref: "#/components/schemas/Ref"}
+        cohort: {$ref: "#/components/schemas/Ref"}
+    InvocationID:
+      type: object
+      required: [invocation_index, attempt]
+      additionalProperties: false
+      properties:
+        invocation_index: {type: integer, minimum: 0, maximum: 2147483647}
+        attempt: {type: integer, minimum: 1, maximum: 2147483647}
+    Invocation:
+      type: object
+      additionalProperties: false
+      properties:
+        id: {$ref: "#/components/schemas/InvocationID"}
+        outcome: {type: string, enum: [IN_FLIGHT, SUCCEEDED, FAILED, CANCELLED]}
+        configured_service: {$ref: "#/components/schemas/Text"}
+        started_at: {$ref: "#/components/schemas/Time"}
+        finished_at: {$ref: "#/components/schemas/Time"}
+        usage: {$ref: "#/components/schemas/Usage"}
+        provider_response: {$ref: "#/components/schemas/ProviderResponse"}
+    Usage:
+      type: object
+      additionalProperties: false
+      properties:
+        input_tokens: {type: integer, minimum: 0}
+        output_tokens: {type: integer, minimum: 0}
+        total_tokens: {type: integer, minimum: 0}
+        cached_input_tokens: {type: integer, minimum: 0}
+        reasoning_tokens: {type: integer, minimum: 0}
+    ProviderResponse:
+      type: object
+      additionalProperties: false
+      properties:
+        response_model: {$ref: "#/components/schemas/Text"}
+        response_id: {$ref: "#/components/schemas/Text"}
+        finish_reason: {$ref: "#/components/schemas/Text"}
+        system_fingerprint: {$ref: "#/components/schemas/Text"}
+    TerminalRequest:
+      type: object
+      description: "counts and failures replace the stored ones, unless left out. The write is signed unless receipt is false."
+      required: [status]
+      additionalProperties: false
+      properties:
+        status: {type: string, enum: [COMPLETED, FAILED, CANCELLED]}
+        finished_at: {$ref: "#/components/schemas/Time"}
+        counts: {$ref: "#/components/schemas/Counts"}
+        failures: {type: array, maxItems: 64, items: {$ref: "#/components/schemas/Failure"}}
+        outputs: {type: array, maxItems: 16384, items: {$ref: "#/components/schemas/ID"}}
+        receipt: {oneOf: [{type: boolean}, {$ref: "#/components/schemas/ReceiptRequest"}]}
+    ReceiptRequest:
+      type: object
+      description: "With no joules, the receipt is unmetered."
+      additionalProperties: false
+      properties:
+        chain: {type: string, description: "Left out, the context's chain"}
+        joules: {$ref: "#/components/schemas/Decimal"}
+        grade: {type: string, description: "An OER grade; needed with joules"}
+        boundary: {type: string, description: "What the figure covers; needed with joules"}
+        breakdown: {$ref: "#/components/schemas/Breakdown"}
+        class: {$ref: "#/components/schemas/Class"}
+    Breakdown:
+      type: object
+      additionalProperties: false
+      properties:
+        compute_j: {$ref: "#/components/schemas/Decimal"}
+        movement_j: {$ref: "#/components/schemas/Decimal"}
+        idle_alloc_j: {$ref: "#/components/schemas/Decimal"}
+        shared_alloc_j: {$ref: "#/components/schemas/Decimal"}
+        upstream_j: {$ref: "#/components/schemas/Decimal"}
+    Class:
+      type: object
+      required: [label]
+      additionalProperties: false
+      properties:
+        label: {type: string, enum: [CalibratedInstrument, OnChipCounter, ModelBased, Estimator]}
+        relative_ppm: {type: integer, minimum: 1}
+        window_us: {type: integer, minimum: 1}
+        filtering: {type: string, enum: [Unknown, "Off", "On"]}
+        calibration_ref: {type: string}
+    Finished:
+      type: object
+      required: [result, differs, run]
+      properties:
+        result: {type: string, enum: [APPLIED, REPLAYED]}
+        differs: {type: array, items: {type: string, enum: [counts, failures, outputs, receipt]}}
+        run: {$ref: "#/components/schemas/Run"}
+    Runs:
+      type: object
+      required: [runs]
+      properties:
+        runs: {type: array, items: {$ref: "#/components/schemas/Run"}}
+        next: {type: string, description: "Absent on the last page"}
+    Invocations:
+      type: object
+      required: [invocations]
+      properties:
+        invocations: {type: array, items: {$ref: "#/components/schemas/Invocation"}}
+    Context:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
+    Contexts:
+      type: object
+      required: [contexts]
+      properties:
+        contexts: {type: array, items: {$ref: "#/components/schemas/Context"}}
+        next: {type: string, description: "Absent on the last page"}
+    Event:
+      type: object
+      required: [number, run]
+      properties:
+        number: {type: integer, description: "From 1, with no gaps over all contexts"}
+        run: {$ref: "#/components/schemas/Run"}
     Chain:
       type: object
       required: [name, length, head, first_prev_hash, closes, closed_through, local]
@@ -732,7 +1138,7 @@ components:
       properties: {reason: {type: string}, detail: {type: string}, stated: {type: string}, computed: {type: string}}
     Status:
       type: object
-      required: [socket, pid, dir, repository, version, started_at, backend, format, objects, object_bytes, disk_bytes, heap_bytes, heap_reserved_bytes]
+      required: [socket, pid, dir, repository, version, started_at, backend, format, objects, object_bytes, disk_bytes, events, heap_bytes, heap_reserved_bytes]
       properties:
         socket: {type: string}
         pid: {type: integer}
@@ -745,6 +1151,7 @@ components:
         objects: {type: integer}
         object_bytes: {type: integer, description: Bytes in the plain envelopes}
         disk_bytes: {type: integer}
+        events: {type: integer, description: "The number of the last event, and so how many runs have ended"}
         heap_bytes: {type: integer, description: "The heap now, with garbage that is not yet collected"}
         heap_reserved_bytes: {type: integer, description: A loose upper bound on the peak of heap_bytes}
         write_error: {type: string, description: Why writes are stopped}
@@ -767,7 +1174,9 @@ components:
         missing: {$ref: "#/components/schemas/IDList"}
         reason:
           type: string
-          enum: [fork, gap, idempotency_mismatch, record_changed, signer_bound, foreign_chain, already_closed, ledger_mismatch, receipt_refused]
+          enum: [fork, gap, idempotency_mismatch, record_changed, signer_bound, foreign_chain, already_closed, ledger_mismatch, receipt_refused,
+            run_ended, lineage_mismatch, start_mismatch, stale_version, invocation_ended, terminal_mismatch]
+        run: {$ref: "#/components/schemas/Run"}
         chain: {type: string}
         head: {type: string, description: The chain's last receipt_hash at the time}
         refused: {$ref: "#/components/schemas/Refusal"}

@@ -15,6 +15,9 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/cairn/cairn/api"
+	"github.com/cairn/cairn/receipts/oer"
+	"github.com/cairn/cairn/runs/identity"
+	"github.com/cairn/cairn/runs/run"
 )
 
 func loadOpenAPI(t *testing.T) *openapi3.T {
@@ -59,6 +62,7 @@ func TestOpenAPIEqualsTheWireTypes(t *testing.T) {
 		api.Chain{}, api.Chains{}, api.Receipt{}, api.Receipts{}, api.IssueRequest{}, api.Issued{}, api.Imported{}, api.Appended{},
 		api.CloseRequest{}, api.Close{}, api.Closes{}, api.Mismatch{}, api.Refusal{}, api.ChainCheck{},
 		api.Key{}, api.Keys{}, api.TrustRequest{}, api.SignerRequest{},
+		api.Finished{}, api.Runs{}, api.Invocations{}, api.Context{}, api.Contexts{}, api.Event{},
 	} {
 		wireType := reflect.TypeOf(wire)
 		var members, required []string
@@ -72,6 +76,28 @@ func TestOpenAPIEqualsTheWireTypes(t *testing.T) {
 		schema := schemas[wireType.Name()].Value
 		if !slices.Equal(members, slices.Sorted(maps.Keys(schema.Properties))) || !slices.Equal(required, schema.Required) {
 			t.Errorf("%s has the members %v and requires %v, but its schema differs", wireType, members, required)
+		}
+	}
+}
+
+// These are sent with fewer members than they are answered with, so only the
+// names are compared.
+func TestOpenAPIHasTheMembersOfRuns(t *testing.T) {
+	schemas := loadOpenAPI(t).Components.Schemas
+	for _, wire := range []any{
+		run.Run{}, run.Lineage{}, run.Counts{}, run.Failure{}, run.Measure{}, run.Command{}, identity.Identity{}, run.Profile{},
+		run.SourceRevision{}, run.Fingerprints{}, run.Runtime{}, run.RequestedModel{}, run.Refs{}, run.InvocationID{},
+		run.Invocation{}, run.Usage{}, run.ProviderResponse{}, api.TerminalRequest{}, api.ReceiptRequest{}, oer.Breakdown{}, oer.Class{},
+	} {
+		wireType := reflect.TypeOf(wire)
+		var members []string
+		for _, field := range reflect.VisibleFields(wireType) {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+				members = append(members, name)
+			}
+		}
+		if slices.Sort(members); !slices.Equal(members, slices.Sorted(maps.Keys(schemas[wireType.Name()].Value.Properties))) {
+			t.Errorf("%s has the members %v, but its schema differs", wireType, members)
 		}
 	}
 }
