@@ -17,7 +17,7 @@ import (
 const module = "github.com/cairn/cairn/"
 
 // layers lists every code folder. Each may import only those after it.
-var layers = []string{"cmd/cairn", "cmd/cairn-bench", "api", "repo", "runs", "receipts", "graph", "store", "codec"}
+var layers = []string{"docs/workers", "cmd/cairn", "cmd/cairn-bench", "api", "repo", "runs", "receipts", "graph", "store", "codec"}
 
 // purePackages touch no disk, clock or socket.
 var purePackages = []string{"codec", "receipts/oer", "runs/run", "runs/fingerprint", "runs/identity"}
