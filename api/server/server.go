@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -36,6 +37,10 @@ const (
 	// objects to be allocated while it runs.
 	gcPercent   = 400
 	memoryLimit = 320 << 20
+
+	// A goroutine keeps its processor while it syncs. With one to spare for the
+	// journal and one for the catalogue, no core idles meanwhile.
+	syncingThreads = 2
 )
 
 // Config says what to serve. Only Dir is required.
@@ -50,7 +55,7 @@ type Config struct {
 	Version   string
 	// Ready is called once clients can connect.
 	Ready func(socket string)
-	// SharedProcess leaves the garbage collector's settings alone.
+	// SharedProcess leaves the Go runtime's settings alone.
 	SharedProcess bool
 }
 
@@ -81,7 +86,7 @@ func Run(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	if !config.SharedProcess {
-		tuneCollector()
+		tuneRuntime()
 	}
 	repository, err := repo.Open(config.Dir, config.Logger)
 	if err != nil {
@@ -162,9 +167,12 @@ func (s *server) serve(ctx context.Context) error {
 	return errors.Join(displaced, <-kept, err)
 }
 
-func tuneCollector() {
+func tuneRuntime() {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryLimit)
+	}
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + syncingThreads)
 	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
