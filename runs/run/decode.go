@@ -2,18 +2,13 @@ package run
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"math"
-	"reflect"
-	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/runs/run/strictjson"
 )
 
 // Decode reads a caller's JSON into a Header, an Invocation, a Terminal, or a
@@ -28,10 +23,7 @@ func Decode[T any](body []byte) (T, error) {
 			return value, err
 		}
 	}
-	if err := json.Unmarshal(body, &value, json.RejectUnknownMembers(true)); err != nil {
-		return value, fault.Errorf(fault.Invalid, "%.400s", describe(err))
-	}
-	return value, nil
+	return strictjson.Decode[T](body)
 }
 
 // A body is bounded before it is decoded, since a three-byte item of a list can
@@ -62,50 +54,23 @@ func checkTokens(body []byte, isHeader bool) error {
 		within, items := decoder.StackIndex(decoder.StackDepth())
 		switch kind := token.Kind(); {
 		case decoder.StackDepth() > maxBodyDepth:
-			c.fail(memberName(decoder.StackPointer()), "is nested deeper than any member of a run")
+			c.fail(strictjson.MemberName(decoder.StackPointer()), "is nested deeper than any member of a run")
 		case within == '[' && items > MaxCommandWords:
-			c.fail(memberName(decoder.StackPointer().Parent()), "has over %d items, more than any list of a run may have", MaxCommandWords)
+			c.fail(strictjson.MemberName(decoder.StackPointer().Parent()), "has over %d items, more than any list of a run may have", MaxCommandWords)
 		case kind == 'n':
 			at := decoder.StackPointer()
 			name := at.LastToken()
 			if within != '{' || at.Parent() == "/counts" || slices.Contains(neverNull, name) ||
 				isHeader && at.Parent() == "" && slices.Contains(neverNullInHeader, name) {
-				c.fail(memberName(at), "cannot be null")
+				c.fail(strictjson.MemberName(at), "cannot be null")
 			}
 		case kind == '"' && token.String() == "":
 			if at := decoder.StackPointer(); at.Parent() != "/command/argv" {
-				c.fail(memberName(at), "cannot be blank")
+				c.fail(strictjson.MemberName(at), "cannot be blank")
 			}
 		}
 	}
 	return c.err()
-}
-
-// describe speaks of the JSON, and not of Go's types.
-func describe(err error) string {
-	misfit, ok := errors.AsType[*json.SemanticError](err)
-	if !ok {
-		return "bad JSON: " + strings.TrimPrefix(err.Error(), "jsontext: ")
-	}
-	rule := "has the wrong type"
-	switch {
-	case errors.Is(err, json.ErrUnknownName):
-		rule = "is an unknown member"
-	case misfit.GoType == reflect.TypeFor[int64]():
-		rule = "must be a whole number in range, with no point or exponent"
-	case misfit.Err != nil:
-		rule = misfit.Err.Error()
-	}
-	return memberName(misfit.JSONPointer) + ": " + rule
-}
-
-// memberName spells /failures/0/code as failures[0].code.
-func memberName(pointer jsontext.Pointer) string {
-	if pointer == "" {
-		return "the body"
-	}
-	name := regexp.MustCompile(`/(\d+)\b`).ReplaceAllString(fmt.Sprintf("%.100q", pointer), "[$1]")
-	return strings.TrimPrefix(strings.ReplaceAll(name[1:len(name)-1], "/", "."), ".")
 }
 
 // unread marks a required number before decoding. No member allows it.
