@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// addChoice adds a flag whose value is one of a few words, which shells complete.
+// addChoice adds a flag whose value is one of a few words in either case, which shells complete.
 func addChoice[T ~string](command *cobra.Command, value *T, name, usage string, allowed ...T) {
 	flag := choice[T]{value: value}
 	for _, word := range allowed {
@@ -28,9 +28,10 @@ func (c choice[T]) String() string { return string(*c.value) }
 func (c choice[T]) Type() string   { return strings.Join(c.words, "|") }
 
 func (c choice[T]) Set(word string) error {
-	if !slices.Contains(c.words, word) {
+	at := slices.IndexFunc(c.words, func(allowed string) bool { return strings.EqualFold(allowed, word) })
+	if at < 0 {
 		return fmt.Errorf("want %s", strings.Join(c.words, " or "))
 	}
-	*c.value = T(word)
+	*c.value = T(c.words[at])
 	return nil
 }

@@ -105,7 +105,7 @@ func addReceiptEdits(flags *pflag.FlagSet, e *edits[ending]) {
 	addEdit(flags, e, "chain", "append the receipt to this `CHAIN` (default the context's)", anyText, func(end *ending, name string) { end.receipt().Chain = name })
 	addEdit(flags, e, "joules", "the energy in `J`, as an exact decimal; needs --grade and --boundary", anyText, func(end *ending, j string) { end.receipt().Joules = j })
 	addEdit(flags, e, "grade", "a `WORD` for what the figure rests on: projected, simulated, derived or measured", anyText,
-		func(end *ending, grade string) { end.receipt().Grade = oer.Grade(grade) })
+		func(end *ending, grade string) { end.receipt().Grade = oer.Grade(strings.ToLower(grade)) })
 	addEdit(flags, e, "boundary", "`TEXT` that says what the figure covers: gpu, node, ...", anyText, func(end *ending, text string) { end.receipt().Boundary = text })
 	addEdit(flags, e, "breakdown", "`TERM=J`,... of "+termNames+" (default all compute)",
 		func(text string) (*oer.Breakdown, error) { return parseBreakdown(strings.Split(text, ",")) },

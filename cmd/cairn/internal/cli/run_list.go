@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"time"
 
@@ -96,7 +97,11 @@ func parseBound(text string) (run.Time, error) {
 	if _, err := time.Parse(time.DateOnly, text); err == nil {
 		text += "T00:00:00Z"
 	}
-	return run.ParseTime(text)
+	bound, err := run.ParseTime(text)
+	if err != nil {
+		err = fmt.Errorf("%w; or a date, or an age in h, m or s, such as 168h for a week", err)
+	}
+	return bound, err
 }
 
 func (a *app) listRuns(runs iter.Seq2[*run.Run, error], limit int) error {

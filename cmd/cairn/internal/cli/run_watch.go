@@ -58,12 +58,17 @@ The columns are the event's number, finish, status, context, run and duration.`,
 			daemon = target.Follower()
 		}
 		defer daemon.Close()
-		if onlyNew {
+		if onlyNew || query.After > 0 {
 			status, err := daemon.Status(command.Context())
 			if err != nil {
 				return err
 			}
-			query.After = status.Events
+			if onlyNew {
+				query.After = status.Events
+			} else if query.After > status.Events {
+				// As after a restore from a backup, or with another repository's number.
+				a.out.notef("the last event is number %d, so --after %d skips runs that are yet to end", status.Events, query.After)
+			}
 		}
 		return a.watch(command.Context(), daemon, query)
 	}
