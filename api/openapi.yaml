@@ -223,6 +223,8 @@ paths:
       description: |
         `{}` is enough. The same header again changes nothing; another needs the stored `version`.
       x-right: write
+      parameters:
+        - {name: replace, in: query, description: "With false, another header than the stored one is a conflict", schema: {type: boolean, default: true}}
       requestBody:
         required: true
         content:
@@ -1175,7 +1177,7 @@ components:
         reason:
           type: string
           enum: [fork, gap, idempotency_mismatch, record_changed, signer_bound, foreign_chain, already_closed, ledger_mismatch, receipt_refused,
-            run_ended, lineage_mismatch, start_mismatch, stale_version, invocation_ended, terminal_mismatch]
+            run_ended, lineage_mismatch, start_mismatch, stale_version, header_mismatch, invocation_ended, terminal_mismatch]
         run: {$ref: "#/components/schemas/Run"}
         chain: {type: string}
         head: {type: string, description: The chain's last receipt_hash at the time}

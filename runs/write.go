@@ -65,13 +65,24 @@ func readBasis(snapshot store.Snapshot, key run.Key, parent string, earlier *rea
 
 // Save starts a run or replaces its header, by the rules of run.Save. Inputs
 // that are not stored are a *MissingError.
-func (k *Keeper) Save(ctx context.Context, key run.Key, header run.Header) (saved *run.Run, err error) {
+func (k *Keeper) Save(ctx context.Context, key run.Key, header run.Header) (*run.Run, error) {
+	return k.save(ctx, key, header, run.Save)
+}
+
+// Start is Save by the rules of run.Start, so it never replaces a header.
+func (k *Keeper) Start(ctx context.Context, key run.Key, header run.Header) (*run.Run, error) {
+	return k.save(ctx, key, header, run.Start)
+}
+
+type headerRules func(key run.Key, stored, parent *run.Run, header run.Header, now run.Time) (saved *run.Run, changed bool, err error)
+
+func (k *Keeper) save(ctx context.Context, key run.Key, header run.Header, rules headerRules) (saved *run.Run, err error) {
 	if err := run.CheckHeader(key, &header); err != nil {
 		return nil, err
 	}
 	err = k.write(ctx, key, header.Lineage.Parent, func(b *basis) (_ func(store.Tx) error, err error) {
 		var changed bool
-		if saved, changed, err = run.Save(key, b.Run, b.parent, header, run.At(k.now())); !changed {
+		if saved, changed, err = rules(key, b.Run, b.parent, header, run.At(k.now())); !changed {
 			return nil, err
 		}
 		text, err := bareJSON(saved)

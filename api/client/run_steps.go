@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/cairn/cairn/api"
-	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/runs/run"
 )
 
@@ -20,11 +19,7 @@ func StoredRun(err error) *run.Run {
 // ResumeRun returns a run as it is stored, ended or not. Only if there is none
 // does it start one with the header.
 func (c *Client) ResumeRun(ctx context.Context, key run.Key, header run.Header) (*run.Run, error) {
-	found, err := c.Run(ctx, key)
-	if !errors.Is(err, fault.NotFound) {
-		return found, err
-	}
-	started, err := c.SaveRun(ctx, key, header)
+	started, err := c.StartRun(ctx, key, header)
 	if stored := StoredRun(err); stored != nil {
 		return stored, nil
 	}

@@ -20,8 +20,18 @@ func runPath(key run.Key) string { return runsPath(key.Context) + "/" + segment(
 // SaveRun starts a run, or replaces its whole header. Here and in the other
 // writes, a conflict is an *api.Problem with a run.Reason and the stored Run.
 func (c *Client) SaveRun(ctx context.Context, key run.Key, header run.Header) (*run.Run, error) {
+	return c.putHeader(ctx, runPath(key), header)
+}
+
+// StartRun starts a run, and never replaces a header: the same one succeeds,
+// and another is run.HeaderMismatch.
+func (c *Client) StartRun(ctx context.Context, key run.Key, header run.Header) (*run.Run, error) {
+	return c.putHeader(ctx, runPath(key)+"?replace=false", header)
+}
+
+func (c *Client) putHeader(ctx context.Context, path string, header run.Header) (*run.Run, error) {
 	header.Invocations = nil // they would be ignored
-	return callJSON[*run.Run](ctx, c, http.MethodPut, runPath(key), &header)
+	return callJSON[*run.Run](ctx, c, http.MethodPut, path, &header)
 }
 
 // RecordInvocation stores an invocation under its ID, and returns the run.

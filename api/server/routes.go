@@ -27,7 +27,7 @@ var routes = []route{
 	{http.MethodPost, "/v1/verify", rightRead, (*server).verify, nil},
 	{http.MethodGet, "/v1/contexts", rightRead, (*server).listContexts, []string{"limit", "after"}},
 	{http.MethodGet, "/v1/contexts/{context}/runs", rightRead, (*server).listRuns, []string{"status", "since", "until", "parent", "root", "limit", "after"}},
-	{http.MethodPut, "/v1/contexts/{context}/runs/{run}", rightWrite, onRun((*server).saveRun), nil},
+	{http.MethodPut, "/v1/contexts/{context}/runs/{run}", rightWrite, onRun((*server).saveRun), []string{"replace"}},
 	{http.MethodGet, "/v1/contexts/{context}/runs/{run}", rightRead, onRun((*server).getRun), nil},
 	{http.MethodPost, "/v1/contexts/{context}/runs/{run}/terminal", rightWrite, onRun((*server).finishRun), nil},
 	{http.MethodPut, "/v1/contexts/{context}/runs/{run}/invocations/{index}/{attempt}", rightWrite, onRun((*server).recordInvocation), nil},

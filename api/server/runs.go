@@ -20,7 +20,7 @@ func onRun(handle func(*server, *call, run.Key) error) func(*server, *call) erro
 
 // decodeRun reads a JSON body by the stricter rules of runs.
 func decodeRun[T any](s *server, c *call) (T, error) {
-	body, err := c.readBody(bodyRule{"a JSON body", api.MaxJSONSize, s.working, jsonWeight}, &c.working)
+	body, err := c.readBody(s.jsonBody(), &c.working)
 	if err != nil {
 		return *new(T), err
 	}
@@ -28,11 +28,19 @@ func decodeRun[T any](s *server, c *call) (T, error) {
 }
 
 func (s *server) saveRun(c *call, key run.Key) error {
+	replace, err := c.flag("replace", true)
+	if err != nil {
+		return err
+	}
 	header, err := decodeRun[run.Header](s, c)
 	if err != nil {
 		return err
 	}
-	saved, err := s.repo.Runs.Save(c.ctx, key, header)
+	save := s.repo.Runs.Start
+	if replace {
+		save = s.repo.Runs.Save
+	}
+	saved, err := save(c.ctx, key, header)
 	if err != nil {
 		return err
 	}

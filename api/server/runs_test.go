@@ -151,6 +151,46 @@ func TestSixtyFourClientsEndARunOnce(t *testing.T) {
 	expectCount(t, d, 1)
 }
 
+func TestOfManyFirstHeadersOneStands(t *testing.T) {
+	c := servertest.New(t)
+	headerOf := func(racer int) run.Header { return run.Header{Counts: run.Counts{SourcesRead: int64(racer)}} }
+	for round := range 10 {
+		key := run.Key{Context: "c", Run: fmt.Sprint(round)}
+		told, errs := make([]*run.Run, 16), make([]error, 16)
+		var racers sync.WaitGroup
+		for i := range told {
+			begin := c.StartRun
+			if i%2 == 1 {
+				begin = c.ResumeRun
+			}
+			racers.Go(func() { told[i], errs[i] = begin(t.Context(), key, headerOf(i)) })
+		}
+		racers.Wait()
+		stored, err := c.Run(t.Context(), key)
+		check(t, err)
+		winner := int(stored.Counts.SourcesRead)
+		for i, got := range told {
+			if problem, ok := errors.AsType[*api.Problem](errs[i]); i%2 == 1 || i == winner {
+				check(t, errs[i])
+			} else if !ok || problem.Reason != string(run.HeaderMismatch) {
+				t.Fatalf("racer %d lost to %d, and got %v", i, winner, errs[i])
+			} else {
+				got = problem.Run
+			}
+			if got.Counts != stored.Counts || got.Version != 0 {
+				t.Fatalf("racer %d lost to %d, and was told %+v", i, winner, got)
+			}
+		}
+		_, err = c.StartRun(t.Context(), key, headerOf(winner))
+		check(t, err)
+		_, err = c.SaveRun(t.Context(), key, headerOf(99))
+		check(t, err)
+		if _, err = c.StartRun(t.Context(), key, headerOf(winner)); err == nil || api.NewProblem(err).Reason != string(run.HeaderMismatch) {
+			t.Fatalf("after an update, the first header got %v", err)
+		}
+	}
+}
+
 func TestAFollowerResumesThroughARestart(t *testing.T) {
 	d := start(t)
 	next, stop := iter.Pull2(d.Client.Events(t.Context(), api.EventQuery{Follow: true}))

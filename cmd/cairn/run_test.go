@@ -86,6 +86,7 @@ func TestRunCarriesItsIdentity(t *testing.T) {
 	if got := u.shown("r").Identity; got == nil || *got != want {
 		t.Errorf("the run has identity %+v", got)
 	}
+	u.expect(u.run(text, "run", "start", "--identity", "-", "--input", "-", "other"), 2, "only once")
 	u.expect(u.run([]byte("{}"), "run", "start", "--identity", "-", "other"), 2, "identity.version")
 }
 

@@ -92,6 +92,12 @@ func (u *user) testWorker(argv []string) {
 	u.ok("run", "start", "--input", file, name)
 	completes(socket, file, name)
 
+	// After a try that got further than its first header.
+	file, name = newJob()
+	u.ok("run", "start", "--input", file, name)
+	u.ok("run", "update", "--count", "chunks_processed=1", name)
+	completes(socket, file, name)
+
 	file, name = newJob()
 	lossy, ends := u.loseFirstTerminalReply(socket)
 	if completes(lossy, file, name); ends.Load() != 2 {

@@ -50,8 +50,8 @@ func work(ctx context.Context, daemon *client.Client, path string) (*run.Run, er
 	}
 	// Named for its input, every try at this job is the same run.
 	key := run.Key{Context: "default", Run: "lines-" + source.String()}
-	if _, err := daemon.SaveRun(ctx, key, run.Header{Inputs: []codec.ID{source}}); err != nil {
-		return nil, err
+	if found, err := daemon.ResumeRun(ctx, key, run.Header{Inputs: []codec.ID{source}}); err != nil || found.Ended() {
+		return found, err
 	}
 	lines := fmt.Appendln(nil, bytes.Count(content, []byte("\n")))
 	output, err := daemon.PutArtifact(ctx, bytes.NewReader(lines))

@@ -40,6 +40,8 @@ def call(method, path, body):
             daemon.close()
         if response.status == 200:
             return answer
+        if answer.get("reason") == "header_mismatch":
+            return answer["run"]  # Another try began it, and this one goes on.
         if answer.get("reason") in ("run_ended", "terminal_mismatch"):
             raise Ended(answer["run"])
         failure = answer["detail"]
@@ -54,7 +56,7 @@ def work(content):
     # need urllib.parse.quote(name, safe="").
     path = f"/contexts/default/runs/lines-{source}"
     try:
-        call("PUT", path, json.dumps({"inputs": [source]}))
+        call("PUT", path + "?replace=false", json.dumps({"inputs": [source]}))
         output = call("POST", "/artifacts", b"%d\n" % content.count(b"\n"))["id"]
         ending = {"status": "COMPLETED", "outputs": [output], "counts": {"sources_read": 1}}
         return call("POST", path + "/terminal", json.dumps(ending))["run"]

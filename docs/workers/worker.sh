@@ -32,7 +32,8 @@ call() {
 	if has '"reason":"(run_ended|terminal_mismatch)"'; then
 		report # Another try got there first, and its result stands.
 	fi
-	[ "$status" = 200 ] || fail "$1 $2: $(cat "$answer")"
+	# With header_mismatch another try began the run, and this one goes on.
+	[ "$status" = 200 ] || has '"reason":"header_mismatch"' || fail "$1 $2: $(cat "$answer")"
 }
 
 call POST /artifacts @- <"$1"
@@ -40,7 +41,7 @@ source=$(id_of id)
 # Named for its input, every try at this job is the same run. Other names need
 # percent-encoding.
 run=/contexts/default/runs/lines-$source
-call PUT "$run" '{"inputs": ["'"$source"'"]}'
+call PUT "$run?replace=false" '{"inputs": ["'"$source"'"]}'
 
 lines=$(wc -l <"$1")
 call POST /artifacts "$((lines))

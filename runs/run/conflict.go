@@ -18,6 +18,8 @@ const (
 	StartMismatch Reason = "start_mismatch"
 	// StaleVersion refuses a change that names a version other than the stored one.
 	StaleVersion Reason = "stale_version"
+	// HeaderMismatch refuses to start a run that is stored with another header.
+	HeaderMismatch Reason = "header_mismatch"
 	// InvocationEnded refuses a change to an invocation with a final outcome.
 	InvocationEnded Reason = "invocation_ended"
 	// TerminalMismatch refuses a terminal write that is no retry of the first.

@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"errors"
 	"reflect"
 	"slices"
 
@@ -23,6 +24,16 @@ func Save(key Key, stored, parent *Run, header Header, now Time) (saved *Run, ch
 		saved, err = replace(stored, next)
 	}
 	return saved, err == nil && saved != stored, err
+}
+
+// Start is Save that never replaces a header. Save lets one first header replace
+// another, since both name version 0.
+func Start(key Key, stored, parent *Run, header Header, now Time) (saved *Run, changed bool, err error) {
+	saved, changed, err = Save(key, stored, parent, header, now)
+	if refusal, ok := errors.AsType[*Conflict](err); ok && refusal.Reason == StaleVersion || changed && stored != nil {
+		return nil, false, conflict(stored, HeaderMismatch, "is already running with another header")
+	}
+	return saved, changed, err
 }
 
 // normalized gives each thing that a header can say one spelling.

@@ -3,12 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/cairn/cairn/api"
 	"github.com/cairn/cairn/api/client"
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/runs/identity"
@@ -32,13 +33,22 @@ cairn run start --resume --json extract-17 | jq -r .status`,
 		Args: arguments(1, 1),
 	}
 	a.onRun(command, func(ctx context.Context, daemon *client.Client, key run.Key, _ []string) error {
+		if resume {
+			// The inputs of a run that exists are not read: they may be large, or gone.
+			if found, err := daemon.Run(ctx, key); !errors.Is(err, fault.NotFound) {
+				return a.printRun(found, err)
+			}
+		}
 		header, err := a.readHeader(ctx, daemon, key, &given)
 		if err != nil {
 			return err
 		}
-		started, err := daemon.ResumeRun(ctx, key, header)
-		if err == nil && !resume {
-			err = sameStart(ctx, daemon, started, header)
+		if resume {
+			return a.printRun(daemon.ResumeRun(ctx, key, header))
+		}
+		started, err := daemon.StartRun(ctx, key, header)
+		if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Reason == string(run.HeaderMismatch) {
+			err = fmt.Errorf("%w; pass --resume to go on with it, or change it with `cairn run update`", err)
 		}
 		return a.printRun(started, err)
 	})
@@ -51,19 +61,6 @@ cairn run start --resume --json extract-17 | jq -r .status`,
 	addEdit(flags, e, "supersedes", "the `RUN` that this one replaces", anyText, func(h *run.Header, name string) { h.Lineage.Supersedes = name })
 	given.addTo(flags)
 	return command
-}
-
-// sameStart refuses a header that is not the stored run's, which a save might replace.
-func sameStart(ctx context.Context, daemon *client.Client, stored *run.Run, header run.Header) error {
-	_, changed, err := run.Save(stored.Key(), stored, nil, header, run.At(time.Now()))
-	switch {
-	case changed:
-		return fault.Errorf(fault.Conflict, "%s was started with another header; pass --resume to go on with it, or change it with `cairn run update`", stored.Key())
-	case errors.Is(err, fault.Conflict):
-		// The daemon refuses it too, with a reason and the stored run.
-		_, err = daemon.SaveRun(ctx, stored.Key(), header)
-	}
-	return err
 }
 
 func (a *app) runUpdateCommand() *cobra.Command {
@@ -101,6 +98,8 @@ cairn run show --json extract-17 | jq '.failures = []' | cairn run update --file
 		}))
 	})
 	given.addTo(command.Flags())
+	// Not for start, which could not be repeated with a failure timed by the clock.
+	addEdit(command.Flags(), &given.edits, "failure", failureUsage, parseFailure, func(h *run.Header, add func([]run.Failure) []run.Failure) { h.Failures = add(h.Failures) })
 	return command
 }
 
@@ -109,6 +108,8 @@ type headerFlags struct {
 	edits  edits[run.Header]
 	inputs []string
 	file   string
+	// identityFile was read when its flag was parsed.
+	identityFile string
 }
 
 func (f *headerFlags) addTo(flags *pflag.FlagSet) {
@@ -128,10 +129,13 @@ func (f *headerFlags) addTo(flags *pflag.FlagSet) {
 		}
 		h.RequestedModel.RequestedModel = name
 	})
-	addEdit(flags, e, "identity", "a `FILE` that holds what \"cairn identity\" printed", readRequest[*identity.Identity],
+	addEdit(flags, e, "identity", "a `FILE` that holds what \"cairn identity\" printed",
+		func(path string) (*identity.Identity, error) {
+			f.identityFile = path
+			return readRequest[*identity.Identity](path)
+		},
 		func(h *run.Header, id *identity.Identity) { h.Identity = id })
 	addEdit(flags, e, "count", countUsage, parseCount, func(h *run.Header, set func(*run.Counts)) { set(&h.Counts) })
-	addEdit(flags, e, "failure", failureUsage, parseFailure, func(h *run.Header, add func([]run.Failure) []run.Failure) { h.Failures = add(h.Failures) })
 	flags.StringVar(&f.file, "file", "", "a `FILE` with the whole header as the API's JSON, which other flags then change")
 }
 
@@ -145,7 +149,7 @@ func (a *app) readHeader(ctx context.Context, daemon *client.Client, key run.Key
 	if err := run.CheckHeader(key, &header); err != nil {
 		return header, err
 	}
-	inputs, err := a.links(ctx, daemon, f.inputs, f.file)
+	inputs, err := a.links(ctx, daemon, f.inputs, f.file, f.identityFile)
 	header.Inputs = append(header.Inputs, inputs...)
 	return header, err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/api/client"
@@ -17,11 +18,11 @@ it exists, and is stored as ` + "`cairn add`" + ` would; otherwise it is the sta
 the content of standard input.`
 
 // links returns the IDs of a run's inputs or outputs, by linkRule. It stores no
-// path until every name is known to be good. requestFile may also claim stdin.
-func (a *app) links(ctx context.Context, daemon *client.Client, names []string, requestFile string) ([]codec.ID, error) {
+// path until every name is known to be good. The files already read may have claimed stdin.
+func (a *app) links(ctx context.Context, daemon *client.Client, names []string, alreadyRead ...string) ([]codec.ID, error) {
 	var ids []codec.ID
 	var paths []string
-	stdinTaken := requestFile == stdinArg
+	stdinTaken := slices.Contains(alreadyRead, stdinArg)
 	for _, name := range names {
 		_, notWhole := codec.ParseID(strings.ToLower(name))
 		_, noPath := os.Lstat(name)
