@@ -14,9 +14,8 @@ type layers struct {
 }
 
 func (l *layers) get(key string) (string, bool, error) {
-	probe := newItem(key, nil)
 	for _, t := range [...]*tail{l.active, l.frozen} {
-		if it, found := t.tree.Get(probe); found {
+		if it, found := t.get(key); found {
 			return it.value(), !it.deleted, nil
 		}
 	}

@@ -46,6 +46,7 @@ func itemLess(a, b item) bool {
 // its nodes until it writes to them.
 type tail struct {
 	tree  *btree.BTreeG[item]
+	keys  *filter // nil until the first set
 	bytes int
 }
 
@@ -54,7 +55,14 @@ func newTail() *tail {
 }
 
 // clone may only be called by the holder of the writer's lock.
-func (t *tail) clone() *tail { return &tail{tree: t.tree.Copy(), bytes: t.bytes} }
+func (t *tail) clone() *tail { return &tail{tree: t.tree.Copy(), keys: t.keys, bytes: t.bytes} }
+
+func (t *tail) get(key string) (item, bool) {
+	if t.keys == nil || !t.keys.mayHold(key) {
+		return item{}, false
+	}
+	return t.tree.Get(newItem(key, nil))
+}
 
 // replacement is what it takes to undo a set.
 type replacement struct {
@@ -63,6 +71,10 @@ type replacement struct {
 }
 
 func (t *tail) set(it item) replacement {
+	if t.keys == nil {
+		t.keys = new(filter)
+	}
+	t.keys.add(it.key())
 	old, existed := t.tree.Set(it)
 	t.bytes += len(it.data) + itemOverhead
 	if !existed {

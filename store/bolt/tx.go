@@ -3,6 +3,7 @@ package bolt
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cairn/cairn/codec"
@@ -22,6 +23,8 @@ func (t *tx) Now() time.Time { return t.now }
 
 func (t *tx) PutObjects(objects []store.Prepared, pin bool) ([]bool, error) {
 	created := make([]bool, len(objects))
+	t.undo = slices.Grow(t.undo, len(objects))
+	t.batch.Grow(len(objects))
 	for i, candidate := range objects {
 		p, ok := candidate.(*prepared)
 		if !ok {
@@ -66,7 +69,7 @@ func (t *tx) putObject(p *prepared, pin bool) (created bool, err error) {
 // found absent: within an epoch, all that was stored since is in the active tail.
 func (t *tx) lookUp(p *prepared) (object, bool, error) {
 	if p.absent && p.epoch == t.epoch {
-		if _, since := t.active.tree.Get(newItem(objectKey(p.object.ID), nil)); !since {
+		if _, since := t.active.get(objectKey(p.object.ID)); !since {
 			return object{}, false, nil
 		}
 	}

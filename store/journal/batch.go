@@ -47,6 +47,9 @@ func (b *Batch) Add(body Body) Location {
 	return Location{Segment: b.segment, Offset: offset, Length: body.length}
 }
 
+// Grow makes room for count more bodies.
+func (b *Batch) Grow(count int) { b.bodies = slices.Grow(b.bodies, count) }
+
 // Count is the number of bodies added.
 func (b *Batch) Count() int { return len(b.bodies) }
 
