@@ -181,6 +181,67 @@ paths:
           content:
             application/json: {schema: {$ref: "#/components/schemas/VerifyReport"}}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/refs:
+    get:
+      operationId: listRefs
+      summary: List refs in order of name
+      x-right: read
+      parameters:
+        - {name: prefix, in: query, description: Only names that start with this, schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Refs"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/refs/{ref}:
+    parameters: [$ref: "#/components/parameters/ref"]
+    get:
+      operationId: getRef
+      summary: Read a ref
+      x-right: read
+      responses:
+        "200": {$ref: "#/components/responses/Ref"}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: setRef
+      summary: Point a ref at a stored object
+      description: Its present value succeeds whatever `expect` says, and is not logged.
+      x-right: write
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/RefRequest"}}
+      responses:
+        "200": {$ref: "#/components/responses/Ref"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteRef
+      summary: Remove a ref, keep its log, and answer with its last value
+      description: Deleting it again succeeds whatever `expect` says. A name that was never set is `not_found`.
+      x-right: write
+      parameters:
+        - {name: expect, in: query, schema: {$ref: "#/components/schemas/Expect"}}
+      responses:
+        "200": {$ref: "#/components/responses/Ref"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/refs/{ref}/log:
+    parameters: [$ref: "#/components/parameters/ref"]
+    get:
+      operationId: listRefChanges
+      summary: List a ref's changes, the oldest first, also after its deletion
+      x-right: read
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/RefLog"}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/contexts:
     get:
       operationId: listContexts
@@ -593,6 +654,7 @@ components:
     signer: {name: signer, in: path, required: true, description: Percent-encoded, schema: {type: string}}
     context: {name: context, in: path, required: true, description: Percent-encoded, schema: {type: string}}
     run: {name: run, in: path, required: true, description: Percent-encoded, schema: {type: string}}
+    ref: {name: ref, in: path, required: true, description: Percent-encoded, schema: {type: string, maxLength: 256}}
     pin: {name: pin, in: query, description: Whether to pin what is stored, schema: {type: boolean, default: true}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
     after: {name: after, in: query, description: The `next` of the page before, schema: {type: string}}
@@ -610,6 +672,10 @@ components:
       description: The descriptions
       content:
         application/json: {schema: {$ref: "#/components/schemas/Objects"}}
+    Ref:
+      description: The ref
+      content:
+        application/json: {schema: {$ref: "#/components/schemas/Ref"}}
     Problem:
       description: An error (RFC 9457)
       headers:
@@ -1162,6 +1228,43 @@ components:
       required: [pid]
       properties:
         pid: {type: integer}
+    Ref:
+      type: object
+      required: [name, id]
+      properties:
+        name: {type: string}
+        id: {$ref: "#/components/schemas/ID"}
+    Refs:
+      type: object
+      required: [refs]
+      properties:
+        refs: {type: array, items: {$ref: "#/components/schemas/Ref"}}
+        next: {type: string}
+    Expect:
+      type: string
+      pattern: "^([0-9a-f]{64}|none)$"
+      description: The ID that the ref must name, or `none` if it must not exist. Otherwise the conflict is `ref_moved`
+    RefRequest:
+      type: object
+      required: [id]
+      additionalProperties: false
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        expect: {$ref: "#/components/schemas/Expect"}
+    RefChange:
+      type: object
+      required: [number, at, old, new]
+      properties:
+        number: {type: integer}
+        at: {type: string, format: date-time}
+        old: {type: string, nullable: true, description: "An ID, or null if the ref did not exist"}
+        new: {type: string, nullable: true, description: "An ID, or null if the ref was deleted"}
+    RefLog:
+      type: object
+      required: [changes]
+      properties:
+        changes: {type: array, items: {$ref: "#/components/schemas/RefChange"}}
+        next: {type: string}
     Problem:
       type: object
       required: [title, status, code, detail]
@@ -1177,7 +1280,8 @@ components:
         reason:
           type: string
           enum: [fork, gap, idempotency_mismatch, record_changed, signer_bound, foreign_chain, already_closed, ledger_mismatch, receipt_refused,
-            run_ended, lineage_mismatch, start_mismatch, stale_version, header_mismatch, invocation_ended, terminal_mismatch]
+            run_ended, lineage_mismatch, start_mismatch, stale_version, header_mismatch, invocation_ended, terminal_mismatch, ref_moved]
+        ref: {$ref: "#/components/schemas/Ref"}
         run: {$ref: "#/components/schemas/Run"}
         chain: {type: string}
         head: {type: string, description: The chain's last receipt_hash at the time}

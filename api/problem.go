@@ -32,6 +32,8 @@ type Problem struct {
 	Mismatch *Mismatch `json:"mismatch,omitzero"`
 	// Run is the stored run that a write conflicts with. Reason is then a run.Reason.
 	Run *run.Run `json:"run,omitzero"`
+	// Ref is the stored ref, with ReasonRefMoved.
+	Ref *Ref `json:"ref,omitzero"`
 }
 
 var statusOf = map[fault.Code]int{

@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/api"
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/graph/refs"
 )
 
 // How many IDs go in one request.
@@ -82,14 +83,18 @@ func (c *Client) List(ctx context.Context, query api.ListQuery) iter.Seq2[api.Ob
 	return paged(ctx, c, "/v1/objects", values, func(page api.Objects) ([]api.ObjectInfo, string) { return page.Objects, page.Next })
 }
 
-// Resolve reads an ID or a unique prefix of one, in either case. A whole ID is
-// returned without asking whether it is stored.
+// Resolve reads a ref, an ID or a unique prefix of one, in either case. A whole
+// ID is returned without asking whether it is stored.
 func (c *Client) Resolve(ctx context.Context, name string) (codec.ID, error) {
 	if id, err := codec.ParseID(name); err == nil {
 		return id, nil
 	}
-	if name == "" || len(name) > codec.IDLength || strings.Trim(name, "0123456789abcdefABCDEF") != "" {
-		return codec.ID{}, fault.Errorf(fault.Invalid, "%.80q is not an ID or the start of one: want up to 64 hex digits", name)
+	if refs.CheckName(name) == nil {
+		ref, err := c.Ref(ctx, name)
+		return ref.ID, err
+	}
+	if len(name) > codec.IDLength || !refs.LooksLikeID(name) {
+		return codec.ID{}, fault.Errorf(fault.Invalid, "%.80q is not an ID or the start of one: want up to 64 hex digits, or a ref's name", name)
 	}
 	if len(name) == codec.IDLength {
 		return codec.ParseID(strings.ToLower(name))

@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/api"
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/graph/refs"
 	"github.com/cairn/cairn/receipts"
 	"github.com/cairn/cairn/runs"
 	"github.com/cairn/cairn/runs/run"
@@ -47,6 +48,14 @@ func problemOf(err error) *api.Problem {
 	}
 	if conflict, ok := errors.AsType[*run.Conflict](err); ok {
 		problem.Reason, problem.Run = string(conflict.Reason), conflict.Stored
+	}
+	if target, ok := errors.AsType[*refs.MissingError](err); ok {
+		problem.Missing = []codec.ID{target.ID}
+	}
+	if moved, ok := errors.AsType[*refs.MovedError](err); ok {
+		if problem.Reason = api.ReasonRefMoved; moved.Current != nil {
+			problem.Ref = &api.Ref{Name: moved.Name, ID: *moved.Current}
+		}
 	}
 	return problem
 }

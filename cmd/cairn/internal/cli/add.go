@@ -9,12 +9,14 @@ import (
 	"github.com/cairn/cairn/api"
 	"github.com/cairn/cairn/api/client"
 	"github.com/cairn/cairn/codec"
+	"github.com/cairn/cairn/graph/refs"
 	"github.com/cairn/cairn/graph/worktree"
 )
 
 func (a *app) addCommand() *cobra.Command {
 	var exclude []string
 	var resend bool
+	var ref refFlag
 	command := &cobra.Command{
 		Use:   "add PATH...",
 		Short: "Store files and directories and print their IDs",
@@ -27,6 +29,9 @@ UTF-8, or file that changes while it is read is refused by name.`,
 		Example: "cairn add --exclude .git --exclude '*.tmp' ./results\npg_dump mydb | cairn add -",
 		Args:    inputArguments,
 		RunE: a.withDaemon(func(ctx context.Context, daemon *client.Client, args []string) error {
+			if ref != "" && len(args) > 1 {
+				return usagef("--ref names one object, so it takes one PATH")
+			}
 			options, err := a.addOptions(ctx, daemon)
 			if err != nil {
 				return err
@@ -35,6 +40,9 @@ UTF-8, or file that changes while it is read is refused by name.`,
 			for _, arg := range args {
 				id, err := a.add(ctx, daemon, arg, options)
 				if err != nil {
+					return err
+				}
+				if err := ref.point(ctx, daemon, id, refs.Any); err != nil {
 					return err
 				}
 				if err := result(a.out, api.Stored{ID: id}, "%s", id); err != nil {
@@ -47,6 +55,7 @@ UTF-8, or file that changes while it is read is refused by name.`,
 			return nil
 		}),
 	}
+	ref.addFlag(command, "what is added")
 	flags := command.Flags()
 	flags.StringArrayVar(&exclude, "exclude", nil, "leave out what matches `GLOB`, as a line of .gitignore would; may be repeated")
 	flags.BoolVar(&resend, "resend", false, "send what is already stored too, which heals damaged objects")

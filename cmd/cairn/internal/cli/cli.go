@@ -11,7 +11,8 @@
 //	escape.go     users' text on a terminal
 //	input.go      files, stdin and text encodings
 //	input_text.go text files, read whole or spooled
-//	ids.go        IDs, prefixes and ID:PATH
+//	ids.go        IDs, prefixes, refs and ID:PATH
+//	ref_flag.go   --ref
 //	outfile.go    -o FILE
 //	progress.go   progress on a terminal
 //	interrupt.go  cleaning up after Ctrl-C
@@ -44,6 +45,7 @@ func (a *app) groups() []group {
 			a.putCommand(), a.hashCommand(), a.getCommand(), a.statCommand(), a.listCommand(),
 			a.pinCommand(), a.unpinCommand(),
 		}},
+		{"History", []*cobra.Command{a.refCommand()}},
 		{"Runs", []*cobra.Command{a.runCommand(), a.identityCommand()}},
 		{"Receipts", []*cobra.Command{a.receiptCommand(), a.chainCommand(), a.ledgerCommand(), a.keyCommand()}},
 		{"Checks", []*cobra.Command{a.verifyCommand()}},
@@ -72,7 +74,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Long: `Cairn stores files, directories and records under the SHA-256 of their content,
 and proves that they have not changed since.
 
-An ID may be shortened to a unique prefix, in either case. "-" is standard input.`,
+An ID may be given as a ref or a unique prefix, in either case. "-" is standard input.`,
 		Example:       "cairn init\nid=$(cairn add ./results)\ncairn ls $id\ncairn verify $id",
 		Version:       version(),
 		SilenceErrors: true,

@@ -7,6 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/api/client"
+	"github.com/cairn/cairn/codec"
+	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/graph/refs"
 )
 
 const envelopeFiles = `A file holds one envelope or many. Files named .json, .jsonl or .ndjson hold the
@@ -14,6 +17,7 @@ JSON view; other files and standard input hold CBOR, unless --format says otherw
 
 func (a *app) putCommand() *cobra.Command {
 	var chosen format
+	var ref refFlag
 	command := &cobra.Command{
 		Use:   "put FILE...",
 		Short: "Store envelopes and print their IDs",
@@ -24,9 +28,24 @@ func (a *app) putCommand() *cobra.Command {
 		Args: inputArguments,
 		RunE: a.withDaemon(func(ctx context.Context, daemon *client.Client, args []string) error {
 			ids := idList{out: a.out}
-			return errors.Join(a.put(ctx, &upload{daemon: daemon, stored: ids.print}, args, chosen), ids.end())
+			var last codec.ID
+			stored := 0
+			to := &upload{daemon: daemon, stored: func(id codec.ID) error {
+				last, stored = id, stored+1
+				return ids.print(id)
+			}}
+			switch err := errors.Join(a.put(ctx, to, args, chosen), ids.end()); {
+			case err != nil || ref == "":
+				return err
+			case stored == 0:
+				return fault.Errorf(fault.Invalid, "the input holds no envelope for --ref to name")
+			case stored > 1:
+				a.out.notef("--ref takes the last of %s", count(stored, "envelope"))
+			}
+			return ref.point(ctx, daemon, last, refs.Any)
 		}),
 	}
+	ref.addFlag(command, "the last envelope")
 	chosen.addFlag(command, "how the files are written, whatever their names")
 	return command
 }
