@@ -40,7 +40,7 @@ func ReadContent(ctx context.Context, getter Getter, id codec.ID, w io.Writer) e
 			err = checkPart(list.Parts[i], envelope)
 		}
 		if err != nil {
-			return fmt.Errorf("part %d of %s: %w", i+1, id, absenceIsDamage(ids[i], err))
+			return fmt.Errorf("part %d of %s: %w", i+1, id, AbsenceIsDamage(ids[i], err))
 		}
 		return writeArtifact(w, envelope)
 	})
@@ -62,6 +62,18 @@ func writeArtifact(w io.Writer, envelope []byte) error {
 	return err
 }
 
+// ContentSize returns the length of the file that an artifact or a cairn.parts holds.
+func ContentSize(envelope []byte) (size int64, inParts bool, err error) {
+	if content, err := codec.ArtifactContent(envelope); err == nil {
+		return int64(len(content)), false, nil
+	}
+	list, err := codec.DecodeParts(envelope)
+	for _, part := range list.Parts {
+		size += int64(part.Size)
+	}
+	return size, true, err
+}
+
 // inspect passes one object to use. Its bytes are valid only during the call.
 func inspect(ctx context.Context, getter Getter, id codec.ID, use func(codec.Object) error) error {
 	return getter.GetObjects(ctx, []codec.ID{id}, func(_ int, envelope []byte, err error) error {
@@ -76,9 +88,9 @@ func inspect(ctx context.Context, getter Getter, id codec.ID, use func(codec.Obj
 	})
 }
 
-// absenceIsDamage reclassifies the error from reading what an object of
+// AbsenceIsDamage reclassifies the error from reading what an object of
 // Cairn's own types links to. Such a link was stored before the object was.
-func absenceIsDamage(id codec.ID, err error) error {
+func AbsenceIsDamage(id codec.ID, err error) error {
 	if errors.Is(err, fault.NotFound) {
 		return fault.Errorf(fault.Corrupt, "object %s is missing: add or put it again", id)
 	}

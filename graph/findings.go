@@ -18,6 +18,8 @@ const (
 	// Invalid means the object breaks the encoding or its schema, or links to
 	// the wrong type or to a part of another size.
 	Invalid FindingCode = "invalid"
+	// WrongEffects means an operation's effects are not the difference of its states.
+	WrongEffects FindingCode = "effects"
 	// Unresolved means only other producers' objects link to this absent one.
 	Unresolved FindingCode = "unresolved"
 )
@@ -68,6 +70,9 @@ func (f *finder) meet(n, parent uint32) {
 	case met.status == invalid:
 		f.report(Invalid, n, f.faults[n])
 	case met.edgeCount > 0:
+		if mismatch, found := f.faults[n]; found {
+			f.report(WrongEffects, n, mismatch)
+		}
 		f.queue = append(f.queue, n)
 	}
 }

@@ -23,6 +23,23 @@ func ReadState(ctx context.Context, getter Getter, id codec.ID) (codec.State, er
 	return state, err
 }
 
+// EntryOf returns a nameless entry for a directory or a file's content. An
+// object of any other type is fault.Invalid.
+func EntryOf(ctx context.Context, getter Getter, id codec.ID) (codec.Entry, error) {
+	entry := codec.Entry{Kind: codec.KindFile, ID: id}
+	err := inspect(ctx, getter, id, func(object codec.Object) error {
+		switch object.Type {
+		case codec.TypeState:
+			entry.Kind = codec.KindDir
+		case codec.TypeArtifact, codec.TypeParts:
+		default:
+			return fault.Errorf(fault.Invalid, "object %s is of type %q, not a directory or a file: read it with `cairn get`", id, object.Type)
+		}
+		return nil
+	})
+	return entry, err
+}
+
 // Lookup finds a slash-separated path below the state root. Empty names and "."
 // are passed over, and symlinks are not followed. A path with no names gives
 // root as a nameless directory, without reading it.
@@ -45,7 +62,7 @@ func Lookup(ctx context.Context, getter Getter, root codec.ID, path string) (cod
 		state, err := ReadState(ctx, getter, entry.ID)
 		if err != nil {
 			if i > 0 {
-				err = fmt.Errorf("%q in %s: %w", strings.Join(names[:i], "/"), root, absenceIsDamage(entry.ID, err))
+				err = fmt.Errorf("%q in %s: %w", strings.Join(names[:i], "/"), root, AbsenceIsDamage(entry.ID, err))
 			}
 			return codec.Entry{}, err
 		}

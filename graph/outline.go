@@ -17,7 +17,7 @@ type outline struct {
 	edges  column[edge]
 	types  dictionary[string]
 	labels dictionary[label]
-	faults map[uint32]string // what is wrong with each corrupt or invalid node
+	faults map[uint32]string // what is wrong with each corrupt or invalid node, or with a sound operation's effects
 
 	// slots is an open-addressed table of node numbers plus one, at a fifth of
 	// the memory of a map. It is seeded because a link can be any 32 bytes.

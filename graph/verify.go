@@ -29,10 +29,10 @@ type Report struct {
 	Findings []Finding
 }
 
-// Verify checks the hash, encoding, schema and links of everything that the
-// roots reach. Damage is in the report. An error means there is no verdict:
-// fault.NotFound for an absent root, fault.ResourceLimit for a path over the
-// limit, or the getter's own.
+// Verify checks the hash, encoding, schema, links and effects of everything
+// that the roots reach. Damage is in the report. An error means there is no
+// verdict: fault.NotFound for an absent root, fault.ResourceLimit for a path
+// over the limit, or the getter's own.
 func Verify(ctx context.Context, getter Getter, roots []codec.ID, options VerifyOptions) (Report, error) {
 	if options.MaxPath < 0 {
 		return Report{}, fault.Errorf(fault.Invalid, "the path limit is %d: want a positive number of edges", options.MaxPath)
@@ -49,7 +49,14 @@ func Verify(ctx context.Context, getter Getter, roots []codec.ID, options Verify
 	if reached.hasPathOver(limit) {
 		return Report{}, pathTooLong(limit)
 	}
+	unchecked, err := checkEffects(ctx, getter, reached)
+	if err != nil {
+		return Report{}, err
+	}
 	report := Report{Findings: findings(reached)}
+	if unchecked != nil && len(report.Findings) == 0 {
+		return Report{}, unchecked // the damage came after the walk had passed
+	}
 	for n := range reached.nodes.len {
 		read := reached.nodes.at(n)
 		if read.status == sound || read.status == invalid {

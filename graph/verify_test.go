@@ -81,9 +81,6 @@ func TestVerifyVectors(t *testing.T) {
 	// What a put refuses, the verifier finds if it is stored all the same.
 	codes := map[string]graph.FindingCode{"missing_links": graph.Missing, "invalid": graph.Invalid}
 	for _, vector := range vectors.Graphs {
-		if vector.Finding == "effects" {
-			continue
-		}
 		code, refused := codes[vector.Put]
 		if !refused {
 			code = graph.FindingCode(vector.Finding)

@@ -1,4 +1,4 @@
-// Package worktree turns ordinary files and directories into objects.
+// Package worktree turns ordinary files and directories into objects, and back.
 //
 // It runs in the client, never in the daemon. It reads and hashes every byte,
 // trusting no file time, and sends only what the destination lacks. Whatever
@@ -37,6 +37,8 @@ type AddOptions struct {
 	// Private lists directories that are never taken in, under any name: the
 	// repository's own.
 	Private []string
+	// KeepLinks makes AddPaths store a named symlink itself, not what it leads to.
+	KeepLinks bool
 	// Resend sends every object, stored or not, which heals damaged ones.
 	Resend bool
 	// Progress receives running totals of what has been read.
@@ -58,10 +60,8 @@ func Add(ctx context.Context, destination Destination, path string, options AddO
 	}
 	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR):
-		return codec.ID{}, fault.Errorf(fault.NotFound, "cannot add %q: no such file or directory", path)
 	case err != nil:
-		return codec.ID{}, refuse(path, err)
+		return codec.ID{}, refuseAbsent(path, err)
 	case info.Mode().Type() == fs.ModeNamedPipe:
 		return addStream(ctx, destination, options, func(w io.Writer) error { return copyPipe(w, path) })
 	case !info.IsDir() && !info.Mode().IsRegular():
@@ -74,7 +74,24 @@ func Add(ctx context.Context, destination Destination, path string, options AddO
 	if err := private.refuseWithin(path); err != nil {
 		return codec.ID{}, err
 	}
+	return sendFiles(ctx, destination, options, func(ctx context.Context, out *sender, report *reporter) (codec.Object, error) {
+		if info.IsDir() {
+			return addTree(ctx, path, exclude, private, out, report)
+		}
+		root, _, err := newFileReader(ctx, out, report).read(unix.AT_FDCWD, path, 0)
+		return root, named(err, func() string { return path })
+	})
+}
 
+func refuseAbsent(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) {
+		return fault.Errorf(fault.NotFound, "cannot add %q: no such file or directory", path)
+	}
+	return refuse(path, err)
+}
+
+// sendFiles is send for what can be read again.
+func sendFiles(ctx context.Context, destination Destination, options AddOptions, read func(context.Context, *sender, *reporter) (codec.Object, error)) (codec.ID, error) {
 	report := &reporter{options: options}
 	for attempt := 1; ; attempt++ {
 		// Collection can take an object after Missing has seen it. Its bytes
@@ -83,11 +100,7 @@ func Add(ctx context.Context, destination Destination, path string, options AddO
 		last := attempt == 3
 		id, err := send(ctx, destination, options.Resend || last, func(ctx context.Context, out *sender) (codec.Object, error) {
 			report.restart()
-			if info.IsDir() {
-				return addTree(ctx, path, exclude, private, out, report)
-			}
-			root, _, err := newFileReader(ctx, out, report).read(unix.AT_FDCWD, path, 0)
-			return root, named(err, func() string { return path })
+			return read(ctx, out, report)
 		})
 		if last || !errors.Is(err, fault.MissingLinks) {
 			return id, err

@@ -37,22 +37,34 @@ func (dirs privateDirs) has(info fs.FileInfo) bool {
 
 // refuseWithin fails if path is a private directory or lies inside one.
 func (dirs privateDirs) refuseWithin(path string) error {
-	if len(dirs) == 0 {
-		return nil
-	}
-	place, err := physicalPath(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // /dev/stdin can lead to a file that is in no directory
+	place, err := dirs.holding(path)
+	if place != "" {
+		err = fmt.Errorf("the repository at %q holds private keys, and no part of it is ever added", place)
 	}
 	if err != nil {
 		return refuse(path, err)
 	}
+	return nil
+}
+
+// holding returns the private directory that path is or lies inside, or "".
+func (dirs privateDirs) holding(path string) (string, error) {
+	if len(dirs) == 0 {
+		return "", nil
+	}
+	place, err := physicalPath(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil // /dev/stdin can lead to a file that is in no directory
+	}
+	if err != nil {
+		return "", err
+	}
 	for below := ""; place != below; below, place = place, filepath.Dir(place) {
 		if info, err := os.Stat(place); err == nil && dirs.has(info) {
-			return refuse(path, fmt.Errorf("the repository at %q holds private keys, and no part of it is ever added", place))
+			return place, nil
 		}
 	}
-	return nil
+	return "", nil
 }
 
 // physicalPath is filepath.Abs with symlinks resolved before any "..".
