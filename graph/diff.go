@@ -20,6 +20,17 @@ func Diff(ctx context.Context, getter Getter, before, after codec.ID) iter.Seq2[
 	return newDiffer(getter).diff(ctx, before, after)
 }
 
+// Change says in a word what an effect does: "added", "removed" or "changed".
+func Change(effect codec.Effect) string {
+	switch {
+	case effect.Before == nil:
+		return "added"
+	case effect.After == nil:
+		return "removed"
+	}
+	return "changed"
+}
+
 var emptyState = sync.OnceValue(func() codec.ID {
 	state, _ := codec.State{}.Encode() // it has nothing to refuse
 	return state.ID

@@ -48,7 +48,7 @@ func TestVectors(t *testing.T) {
 		if got := cmp.Or(string(fault.CodeOf(err)), "ok"); got != v.Put {
 			t.Errorf("%s: put gave %v, want %s", v.Name, err, v.Put)
 		}
-		if err != nil || strings.HasPrefix(v.Name, "effect-") {
+		if err != nil {
 			continue
 		}
 		report, err := d.Client.Verify(t.Context(), api.VerifyRequest{Roots: []codec.ID{v.ID}})

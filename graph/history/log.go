@@ -1,11 +1,9 @@
-// Package history reads the lines of operations and intents, and makes the
-// operation that continues one.
+// Package history reads lines of operations and intents, and the evidence
+// about them.
 package history
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"iter"
 	"slices"
 
@@ -40,7 +38,7 @@ func Log(ctx context.Context, getter graph.Getter, heads ...codec.ID) iter.Seq2[
 		var last Entry
 		parentsOf := func(id codec.ID) (_ []codec.ID, err error) {
 			if last, err = readEntry(ctx, getter, id); err != nil && !slices.Contains(heads, id) {
-				err = linkError(id, err)
+				err = graph.AbsenceIsDamage(id, err)
 			}
 			return last.Parents(), err
 		}
@@ -49,8 +47,8 @@ func Log(ctx context.Context, getter graph.Getter, heads ...codec.ID) iter.Seq2[
 				_, err = parentsOf(id)
 			}
 			if err == nil && last.Operation != nil {
-				last.Intent, err = read(ctx, getter, last.Operation.Intent, codec.DecodeIntent)
-				err = linkError(last.Operation.Intent, err)
+				last.Intent, err = ReadIntent(ctx, getter, last.Operation.Intent)
+				err = graph.AbsenceIsDamage(last.Operation.Intent, err)
 			}
 			if err != nil {
 				yield(Entry{}, err)
@@ -79,25 +77,4 @@ func readEntry(ctx context.Context, getter graph.Getter, id codec.ID) (Entry, er
 		}
 		return Entry{}, fault.Errorf(fault.Invalid, "a %q has no history: give an operation or an intent, or ask `cairn why`", object.Type)
 	})
-}
-
-func read[T any](ctx context.Context, getter graph.Getter, id codec.ID, decode func([]byte) (T, error)) (value T, err error) {
-	err = getter.GetObjects(ctx, []codec.ID{id}, func(_ int, envelope []byte, err error) error {
-		if err != nil {
-			return err
-		}
-		if value, err = decode(envelope); err != nil {
-			return fmt.Errorf("object %s: %w", id, err)
-		}
-		return nil
-	})
-	return value, err
-}
-
-// linkError makes damage of an absent link, which was stored before what names it.
-func linkError(id codec.ID, err error) error {
-	if errors.Is(err, fault.NotFound) {
-		return fault.Errorf(fault.Corrupt, "the history is broken: object %s is missing; put it again", id)
-	}
-	return err
 }

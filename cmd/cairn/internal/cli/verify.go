@@ -18,9 +18,9 @@ func (a *app) verifyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "verify ID...",
 		Short: "Check objects and all they reach",
-		Long: `Check the hash, encoding, schema and links of every object that the given ones reach.
-Each finding comes with its path from the root. Exit 1 if there is any, and 5 if a path
-is longer than the limit.`,
+		Long: `Check the hash, encoding, schema and links of every object that the given ones reach, and
+that each operation's effects are the difference of its states. Each finding comes with its
+path from the root. Exit 1 if there is any, and 5 if a path is longer than the limit.`,
 		Example: "cairn verify 5f1c09ab\ncairn verify --not-link build.report:sha256 9d04e1c7",
 		Args:    arguments(1, unlimited),
 		RunE: a.withDaemon(func(ctx context.Context, daemon *client.Client, args []string) (err error) {
@@ -86,6 +86,9 @@ func (a *app) concludeVerify(report api.VerifyReport) error {
 	}
 	if found(graph.Corrupt, graph.Missing) {
 		a.out.notef("to heal a damaged object, store it again from a good copy: `cairn add --resend PATH` or `cairn put FILE`")
+	}
+	if found(graph.WrongEffects) {
+		a.out.notef("`cairn diff BEFORE AFTER` shows how an operation's states really differ")
 	}
 	if found(graph.Unresolved) {
 		a.out.notef("put the unresolved objects or, if a field holds plain digests, pass --not-link TYPE:FIELD")
