@@ -34,7 +34,10 @@ func TestChildrenComeBeforeParents(t *testing.T) {
 		heads := rapid.SliceOfN(rapid.Map(rapid.IntRange(0, size-1), numbered), 1, 3).Draw(t, "heads")
 		var order []codec.ID
 		reads := 0
-		for id := range childrenFirst(heads, func(id codec.ID) ([]codec.ID, error) { reads++; return parents[id], nil }) {
+		for id, err := range childrenFirst(heads, func(id codec.ID) ([]codec.ID, error) { reads++; return parents[id], nil }) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			if slices.Contains(order, id) {
 				t.Fatalf("%d came twice", numberOf(id))
 			}
@@ -60,7 +63,7 @@ func TestLongHistoriesAreReadLazily(t *testing.T) {
 	const length = 200_000
 	for name, test := range map[string]struct{ mergeEvery, readAhead int }{"line": {length + 1, 0}, "merges": {4, 20}} {
 		reads, yielded := 0, 0
-		for range childrenFirst([]codec.ID{numbered(length)}, func(id codec.ID) (parents []codec.ID, _ error) {
+		for _, err := range childrenFirst([]codec.ID{numbered(length)}, func(id codec.ID) (parents []codec.ID, _ error) {
 			reads++
 			if n := numberOf(id); n > 0 && n%test.mergeEvery == 0 {
 				parents = []codec.ID{numbered(n - 3), numbered(n - 1)}
@@ -69,8 +72,8 @@ func TestLongHistoriesAreReadLazily(t *testing.T) {
 			}
 			return parents, nil
 		}) {
-			if yielded++; reads > yielded+test.readAhead {
-				t.Fatalf("%s: %d read for %d yielded", name, reads, yielded)
+			if yielded++; err != nil || reads > yielded+test.readAhead {
+				t.Fatalf("%s: %d read for %d yielded (%v)", name, reads, yielded, err)
 			}
 		}
 		if yielded != length+1 {

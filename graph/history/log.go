@@ -31,7 +31,7 @@ func (e Entry) Parents() []codec.ID {
 // its parents. It ends after it has yielded an error.
 //
 // It reads no further than it has yielded, but for a merge: there it reads
-// ahead until the lines have met.
+// ahead, at least until the lines have met.
 func Log(ctx context.Context, getter graph.Getter, heads ...codec.ID) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		// Effects may be large, so an entry that was read ahead is read again.
