@@ -119,7 +119,10 @@ func TestVastStates(t *testing.T) {
 		t.Errorf("got %v, %v after %d reads, want 1/0 after 3", effects, err, counting.reads.Load())
 	}
 	effects = nil
-	for effect := range graph.Diff(t.Context(), b, b.state(), vast) {
+	for effect, err := range graph.Diff(t.Context(), b, b.state(), vast) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if effects = append(effects, effect); len(effects) == 3 {
 			break
 		}

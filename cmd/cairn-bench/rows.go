@@ -95,6 +95,16 @@ var rows = []row{
 		{"git fsck --full, packed", gitTool, atLeast(4), verifyTree(openGit)},
 		{"restic check --read-data", resticTool, noTarget, verifyTree(openRestic)},
 	}},
+	{name: "checkout", work: "Check out the tree", unit: seconds, sides: []side{
+		{"Cairn", nil, noTarget, checkoutTree(openCairn)},
+		{"git checkout, packed", gitTool, atLeast(2), checkoutTree(openGit)},
+		{"restic restore", resticTool, noTarget, checkoutTree(openRestic)},
+		{"cp -R", nil, noTarget, copyTree},
+	}},
+	{name: "diff", work: "CLI diff of two 100,000-file trees that differ in one file", unit: milliseconds, sides: []side{
+		{"Cairn", nil, noTarget, cairnDiff},
+		{"git diff-tree", gitTool, noTarget, gitDiff},
+	}},
 	{name: "disk", work: "Disk for the tree", unit: mib, peakOf: 1, sides: []side{
 		{"Cairn", nil, noTarget, diskForTree(openCairn)},
 		{"restic", resticTool, withinFactor(1.15), diskForTree(openRestic)},
