@@ -138,6 +138,35 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/IDs"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/objects/{id}/referrers:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: listReferrers
+      summary: List the objects that link to this one, which need not be stored, in order of ID
+      x-right: read
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200": {$ref: "#/components/responses/Objects"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/objects/{id}/why:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: listReasons
+      summary: List the runs, refs and pins that reach an object, near ones first
+      description: Each page walks again from the object, so a write between two pages may repeat a reason or skip one.
+      x-right: read
+      parameters:
+        - {name: max_steps, in: query, description: About how many links to follow, schema: {type: integer, minimum: 1, maximum: 500000, default: 50000}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Why"}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/artifacts:
     post:
       operationId: putArtifact
@@ -766,7 +795,7 @@ components:
     Document: {description: "An OER vector document. As input, also an array of receipts or JSON Lines, of up to 16 GiB"}
     Text: {type: string, minLength: 1, maxLength: 256, description: "Not blank; measured in UTF-16 units"}
     Time: {type: string, format: date-time, description: "Any offset and up to nine fraction digits, in the years 1 to 9999; answered in UTC"}
-    Ref: {type: string, maxLength: 256, pattern: "^[A-Za-z0-9._:~-]+$"}
+    RunRef: {type: string, maxLength: 256, pattern: "^[A-Za-z0-9._:~-]+$"}
     RunStatus: {type: string, enum: [RUNNING, COMPLETED, FAILED, CANCELLED]}
     Run:
       type: object
@@ -790,7 +819,7 @@ components:
         fingerprints: {$ref: "#/components/schemas/Fingerprints"}
         runtime: {$ref: "#/components/schemas/Runtime"}
         requested_model: {$ref: "#/components/schemas/RequestedModel"}
-        refs: {$ref: "#/components/schemas/Refs"}
+        refs: {$ref: "#/components/schemas/RunRefs"}
         replay_fidelity: {type: string, enum: [NONE, METADATA, APPROXIMATE]}
         finished_at: {$ref: "#/components/schemas/Time"}
         fingerprint: {type: string, description: "The digest of status and finished_at"}
@@ -898,17 +927,17 @@ components:
         presence_penalty: {type: number}
         frequency_penalty: {type: number}
         timeout_ms: {type: integer, minimum: 1}
-    Refs:
+    RunRefs:
       type: object
       additionalProperties: false
       properties:
-        actor: {$ref: "#/components/schemas/Ref"}
-        request: {$ref: "#/components/schemas/Ref"}
-        session: {$ref: "#/components/schemas/Ref"}
-        personalization: {$ref: "#/components/schemas/Ref"}
-        deployment: {$ref: "#/components/schemas/Ref"}
-        experiment: {$ref: "#/components/schemas/Ref"}
-        cohort: {$ref: "#/components/schemas/Ref"}
+        actor: {$ref: "#/components/schemas/RunRef"}
+        request: {$ref: "#/components/schemas/RunRef"}
+        session: {$ref: "#/components/schemas/RunRef"}
+        personalization: {$ref: "#/components/schemas/RunRef"}
+        deployment: {$ref: "#/components/schemas/RunRef"}
+        experiment: {$ref: "#/components/schemas/RunRef"}
+        cohort: {$ref: "#/components/schemas/RunRef"}
     InvocationID:
       type: object
       required: [invocation_index, attempt]
@@ -1265,6 +1294,29 @@ components:
       properties:
         changes: {type: array, items: {$ref: "#/components/schemas/RefChange"}}
         next: {type: string}
+    Why:
+      type: object
+      required: [id, stored, reasons, cut]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        stored: {type: boolean}
+        reasons: {type: array, items: {$ref: "#/components/schemas/Reason"}}
+        cut: {type: boolean, description: "The steps ran out, so there may be more reasons. Only the last page can say so"}
+        next: {type: string}
+    Reason:
+      type: object
+      required: [kind, root]
+      properties:
+        kind: {type: string, enum: [read, wrote, ended, linked, ref, ref_log, pin]}
+        ref: {type: string}
+        context: {type: string}
+        run: {type: string}
+        status: {$ref: "#/components/schemas/RunStatus"}
+        root: {$ref: "#/components/schemas/ID"}
+        tree: {$ref: "#/components/schemas/ID"}
+        path: {type: string, description: "From the state `tree` to the object, or to the file that it is a part of"}
+        path_cut: {type: boolean, description: The path is only the start}
+        stream: {type: string, enum: [stdout, stderr], description: The root is evidence of a command that printed the object there}
     Problem:
       type: object
       required: [title, status, code, detail]

@@ -47,3 +47,12 @@ func Holding(snapshot store.Snapshot, input codec.ID) iter.Seq2[run.Key, error] 
 		return parseName(record.Key[len(prefix):])
 	})
 }
+
+// EndedWith reports whether there is such a run, and it ended with that outcome.
+func EndedWith(snapshot store.Snapshot, key run.Key, outcome codec.ID) (bool, error) {
+	if possible := key.Check() == nil; !possible {
+		return false, nil
+	}
+	r, err := readBare(snapshot, key)
+	return r != nil && r.Outcome != nil && *r.Outcome == outcome, err
+}

@@ -95,7 +95,7 @@ func TestListPagesAndResolve(t *testing.T) {
 			t.Errorf("%s: got %s, %v", name, id, err)
 		}
 	}
-	for name, want := range map[string]fault.Code{"a": fault.Invalid, "": fault.Invalid, "a&b": fault.Invalid, "000000000000": fault.NotFound} {
+	for name, want := range map[string]fault.Code{"a": fault.Invalid, "": fault.Invalid, "a:b": fault.Invalid, "a&b": fault.NotFound, "000000000000": fault.NotFound} {
 		if _, err := c.Resolve(ctx, name); !errors.Is(err, want) {
 			t.Errorf("%q: got %v, want %s", name, err, want)
 		}

@@ -63,7 +63,7 @@ func TestOpenAPIEqualsTheWireTypes(t *testing.T) {
 		api.CloseRequest{}, api.Close{}, api.Closes{}, api.Mismatch{}, api.Refusal{}, api.ChainCheck{},
 		api.Key{}, api.Keys{}, api.TrustRequest{}, api.SignerRequest{},
 		api.Finished{}, api.Runs{}, api.Invocations{}, api.Context{}, api.Contexts{}, api.Event{},
-		api.Ref{}, api.Refs{}, api.RefRequest{}, api.RefChange{}, api.RefLog{},
+		api.Ref{}, api.Refs{}, api.RefRequest{}, api.RefChange{}, api.RefLog{}, api.Why{}, api.Reason{},
 	} {
 		wireType := reflect.TypeOf(wire)
 		var members, required []string
@@ -97,7 +97,11 @@ func TestOpenAPIHasTheMembersOfRuns(t *testing.T) {
 				members = append(members, name)
 			}
 		}
-		if slices.Sort(members); !slices.Equal(members, slices.Sorted(maps.Keys(schemas[wireType.Name()].Value.Properties))) {
+		name := wireType.Name()
+		if wireType == reflect.TypeFor[run.Refs]() {
+			name = "RunRefs" // Refs is a page of named objects
+		}
+		if slices.Sort(members); !slices.Equal(members, slices.Sorted(maps.Keys(schemas[name].Value.Properties))) {
 			t.Errorf("%s has the members %v, but its schema differs", wireType, members)
 		}
 	}

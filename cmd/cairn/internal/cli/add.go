@@ -68,12 +68,12 @@ func (a *app) addOptions(ctx context.Context, daemon *client.Client) (worktree.A
 	return worktree.AddOptions{Private: []string{status.Dir}, Note: func(text string) { a.out.notef("%s", text) }}, err
 }
 
-func (a *app) add(ctx context.Context, daemon *client.Client, arg string, options worktree.AddOptions) (codec.ID, error) {
+func (a *app) add(ctx context.Context, to worktree.Destination, arg string, options worktree.AddOptions) (codec.ID, error) {
 	progress, stop := a.startProgressReading([]string{arg}, "adding", "file")
 	defer stop()
 	options.Progress = progress.set
 	if arg == stdinArg {
-		return worktree.AddStream(ctx, daemon, os.Stdin, options)
+		return worktree.AddStream(ctx, to, os.Stdin, options)
 	}
-	return worktree.Add(ctx, daemon, arg, options)
+	return worktree.Add(ctx, to, arg, options)
 }

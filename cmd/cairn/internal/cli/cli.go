@@ -40,13 +40,14 @@ type group struct {
 // groups lists every command, in the order of the help.
 func (a *app) groups() []group {
 	return []group{
-		{"Files and directories", []*cobra.Command{a.addCommand(), a.lsCommand(), a.catCommand()}},
+		{"Files and directories", []*cobra.Command{a.addCommand(), a.lsCommand(), a.catCommand(), a.checkoutCommand(), a.diffCommand()}},
 		{"Objects", []*cobra.Command{
 			a.putCommand(), a.hashCommand(), a.getCommand(), a.statCommand(), a.listCommand(),
 			a.pinCommand(), a.unpinCommand(),
 		}},
-		{"History", []*cobra.Command{a.refCommand()}},
-		{"Runs", []*cobra.Command{a.runCommand(), a.identityCommand()}},
+		{"History", []*cobra.Command{a.refCommand(), a.intentCommand(), a.operationCommand(), a.evidenceCommand(), a.logCommand()}},
+		{"Questions", []*cobra.Command{a.graphCommand(), a.referrersCommand(), a.whyCommand()}},
+		{"Runs", []*cobra.Command{a.execCommand(), a.runCommand(), a.identityCommand()}},
 		{"Receipts", []*cobra.Command{a.receiptCommand(), a.chainCommand(), a.ledgerCommand(), a.keyCommand()}},
 		{"Checks", []*cobra.Command{a.verifyCommand()}},
 		{"Repository and daemon", []*cobra.Command{a.initCommand(), a.serveCommand(), a.statusCommand(), a.stopCommand()}},

@@ -14,7 +14,7 @@ import (
 )
 
 const linkRule = `An input or output is an ID or a path. A whole ID is always an ID. Any other name is a path if
-it exists, and is stored as ` + "`cairn add`" + ` would; otherwise it is the start of an ID. "-" is
+it exists, and is stored as ` + "`cairn add`" + ` would; otherwise it is a ref or the start of an ID. "-" is
 the content of standard input.`
 
 // links returns the IDs of a run's inputs or outputs, by linkRule. It stores no

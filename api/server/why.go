@@ -1,0 +1,98 @@
+package server
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/cairn/cairn/api"
+	"github.com/cairn/cairn/codec"
+	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/repo/why"
+	"github.com/cairn/cairn/store"
+)
+
+func (s *server) listReferrers(c *call) error {
+	target, err := codec.ParseID(c.param("{id}"))
+	if err != nil {
+		return err
+	}
+	var after codec.ID
+	if text := c.query.Get("after"); text != "" {
+		if after, err = codec.ParseID(text); err != nil {
+			return fmt.Errorf("after: %w", err)
+		}
+	}
+	var answer api.Objects
+	err = s.repo.View(c.ctx, func(snapshot store.Snapshot) error {
+		above := func(yield func(codec.ID, error) bool) {
+			for id, err := range snapshot.Referrers(target, after) {
+				if (err != nil || id != after) && !yield(id, err) {
+					return
+				}
+			}
+		}
+		ids, next, err := page(c, above, codec.ID.String)
+		if err != nil {
+			return err
+		}
+		infos, err := snapshot.Stat(ids...)
+		for _, info := range infos {
+			answer.Objects = append(answer.Objects, api.ObjectInfo(info))
+		}
+		answer.Next = next
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return reply(c, answer)
+}
+
+// listReasons has a count for its cursor: only a walk from the start can tell
+// which objects it has met.
+func (s *server) listReasons(c *call) error {
+	id, err := codec.ParseID(c.param("{id}"))
+	if err != nil {
+		return err
+	}
+	skip, err := c.number("after")
+	if err != nil {
+		return err
+	}
+	steps := api.DefaultSteps
+	if c.query.Has("max_steps") {
+		if steps, err = strconv.Atoi(c.query.Get("max_steps")); err != nil || steps < 1 || steps > api.MaxSteps {
+			return fault.Errorf(fault.Invalid, "max_steps=%.80q: want a number from 1 to %d", c.query.Get("max_steps"), api.MaxSteps)
+		}
+	}
+	if c.working, err = s.working.Admit(c.ctx, steps*why.StepMemory+2*maxPageBytes); err != nil {
+		return err
+	}
+	answer := api.Why{ID: id}
+	err = s.repo.View(c.ctx, func(snapshot store.Snapshot) error {
+		infos, err := snapshot.Stat(id)
+		if err != nil {
+			return err
+		}
+		search := why.NewSearch(c.ctx, snapshot, id, steps)
+		answer.Reasons, answer.Next, err = boundedPage(c, onWire(search.Reasons(skip), wireReason),
+			func(api.Reason) string { return "more" },
+			func(r api.Reason) int { return len(r.Ref) + len(r.Context) + len(r.Run) + len(r.Path) })
+		answer.Stored, answer.Cut = infos[0].Stored, search.Cut()
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if answer.Next != "" {
+		answer.Next = strconv.FormatUint(skip+uint64(len(answer.Reasons)), 10)
+	}
+	return reply(c, answer)
+}
+
+func wireReason(r why.Reason) api.Reason {
+	return api.Reason{
+		Kind: string(r.Kind), Ref: r.Ref, Context: r.Run.Context, Run: r.Run.Run, Status: r.Status,
+		Root: r.Root, Tree: r.Tree, Path: r.Path, PathCut: r.PathCut, Stream: r.Stream,
+	}
+}
