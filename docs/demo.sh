@@ -1,12 +1,13 @@
 #!/bin/sh
 # Stores a directory in a temporary repository, reads it back, verifies it, ends a
-# run exactly once, keeps a chain of receipts with its ledger, and shows tampered
-# copies being caught. `make demo` runs it as
+# run exactly once, records and replays a command, keeps a chain of receipts with
+# its ledger, and shows tampered copies being caught. `make demo` runs it as
 #
 #	CAIRN=bin/cairn DIR=some/directory sh docs/demo.sh
 set -eu
 
 program=${CAIRN:-cairn}
+case $program in [!/]*/*) program=$PWD/$program ;; esac
 dir=${DIR:?set DIR to the directory to store}
 if [ ! -d "$dir" ]; then
 	echo "demo: $dir is not a directory" >&2
@@ -98,6 +99,17 @@ step "Send the terminal write again, as after a lost reply, and then with anothe
 cairn run finish --status completed --output "$report" --count sources_read=1 score-1
 exits 4 run finish --status failed score-1
 cairn run show score-1
+
+step "Record a command, lose its output, and replay it without running it"
+(
+	cd "$work"
+	printf 'pear\napple\n' >fruit.txt
+	cairn exec --run sort-1 --in fruit.txt --out sorted.txt -- sort -o sorted.txt fruit.txt
+	rm sorted.txt
+	cairn exec --run sort-1 --in fruit.txt --out sorted.txt -- sort -o sorted.txt fruit.txt
+	cat sorted.txt
+	cairn why sorted.txt
+)
 
 step "Sign a receipt for each step of some work (the figures are examples)"
 for stage in extract=120.5 train=3600.25 report=0.1; do
