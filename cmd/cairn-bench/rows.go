@@ -116,6 +116,10 @@ var rows = []row{
 		{"empty Go program", goTool, withinMargin(10, milliseconds), emptyProgram},
 		{"git cat-file", gitTool, noTarget, gitCommandGet},
 	}},
+	{name: "exec", work: "Record `true` with exec, daemon running", unit: milliseconds, sides: []side{
+		{"Cairn", nil, under(30, milliseconds), cairnExec},
+		{"true alone", nil, noTarget, bareTrue},
+	}},
 	{name: "heap", work: "Daemon's peak heap (sampled), 32 clients sending 64 MiB", unit: mib, peakOf: 2, sides: []side{
 		{"Cairn", nil, under(512, mib), cairnPeakHeap},
 	}},
