@@ -40,7 +40,7 @@ func (s *server) getChain(c *call, chain receipts.Name) error {
 
 // beginListing reads the cursor of a numbered list, and admits the page's memory.
 func (s *server) beginListing(c *call, chain receipts.Name) (after uint64, err error) {
-	if after, err = c.number("after"); err != nil {
+	if after, err = c.numberAfter(); err != nil {
 		return 0, err
 	}
 	if _, err := s.repo.Receipts.Chain(c.ctx, chain); err != nil {

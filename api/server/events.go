@@ -11,7 +11,7 @@ import (
 )
 
 func (s *server) listEvents(c *call) error {
-	after, badAfter := c.number("after")
+	after, badAfter := c.numberAfter()
 	follow, badFollow := c.flag("follow", false)
 	feed, badFilter := s.repo.Runs.Feed(after, run.Key{Context: c.query.Get("context"), Run: c.query.Get("run")})
 	if err := cmp.Or(badAfter, badFollow, badFilter, c.refuseBlank("context", "run")); err != nil {

@@ -49,11 +49,11 @@ func (c *call) flag(name string, otherwise bool) (bool, error) {
 	return value == "true", nil
 }
 
-// number reads a query parameter that is a whole number, or 0 if left out.
-func (c *call) number(name string) (uint64, error) {
-	value, err := strconv.ParseUint(cmp.Or(c.query.Get(name), "0"), 10, 64)
+// numberAfter reads a cursor that is a whole number, or 0 if left out.
+func (c *call) numberAfter() (uint64, error) {
+	value, err := strconv.ParseUint(cmp.Or(c.query.Get("after"), "0"), 10, 64)
 	if err != nil {
-		return 0, fault.Errorf(fault.Invalid, "%s=%.80q: want a whole number", name, c.query.Get(name))
+		return 0, fault.Errorf(fault.Invalid, "after=%.80q: want a whole number", c.query.Get("after"))
 	}
 	return value, nil
 }

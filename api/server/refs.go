@@ -67,7 +67,7 @@ func (s *server) listRefs(c *call) error {
 }
 
 func (s *server) listRefChanges(c *call) error {
-	after, err := c.number("after")
+	after, err := c.numberAfter()
 	if err != nil {
 		return err
 	}

@@ -117,7 +117,7 @@ func (s *server) listRuns(c *call) error {
 // listAncestors has a count for its cursor: only a walk from the start can
 // tell where a cycle closes.
 func (s *server) listAncestors(c *call, key run.Key) error {
-	seen, err := c.number("after")
+	seen, err := c.numberAfter()
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (s *server) listReasons(c *call) error {
 	if err != nil {
 		return err
 	}
-	skip, err := c.number("after")
+	skip, err := c.numberAfter()
 	if err != nil {
 		return err
 	}
