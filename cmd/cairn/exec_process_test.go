@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 
@@ -113,6 +114,7 @@ func TestExecSharesTheTerminal(t *testing.T) {
 	keys, err := pty.Start(shell)
 	u.check(err)
 	t.Cleanup(func() { _, _, _ = keys.Close(), shell.Process.Kill(), shell.Wait() })
+	defer time.AfterFunc(time.Minute, func() { _ = shell.Process.Kill() }).Stop() // fail rather than hang
 	screen := bufio.NewReader(keys)
 	press := func(text, answer string) {
 		t.Helper()

@@ -19,8 +19,9 @@ func (g *group) stopped(by syscall.Signal) {
 		g.lendTerminal()
 	case syscall.SIGTSTP:
 		if g.takeTerminalBack() {
-			// Ctrl-Z was meant for the shell's whole job.
-			_ = syscall.Kill(0, syscall.SIGTSTP)
+			// Ctrl-Z was meant for the shell's whole job. One signal stops all
+			// of it, or an `fg` could come before we have stopped ourselves.
+			g.suspend(0)
 		}
 	}
 }
@@ -31,14 +32,19 @@ func (g *group) relay(received syscall.Signal) {
 		g.signal(received)
 		return
 	}
+	g.signal(syscall.SIGTSTP)
+	g.takeTerminalBack()
+	g.suspend(os.Getpid())
+}
+
+// suspend stops this process or, given 0, its whole group.
+func (g *group) suspend(target int) {
 	if session, _ := unix.Getsid(0); session == syscall.Getpgrp() {
 		// No shell is there to continue us, so the kernel would not stop us either.
 		g.signal(syscall.SIGCONT)
 		return
 	}
-	g.signal(syscall.SIGTSTP)
-	g.takeTerminalBack()
-	_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+	_ = syscall.Kill(target, syscall.SIGSTOP)
 }
 
 func (g *group) lendTerminal() {
