@@ -13,7 +13,6 @@ import (
 
 	"github.com/cairn/cairn/api/client"
 	"github.com/cairn/cairn/codec"
-	"github.com/cairn/cairn/graph"
 	"github.com/cairn/cairn/graph/worktree"
 )
 
@@ -98,15 +97,6 @@ func checkoutOptions(ctx context.Context, daemon *client.Client) (worktree.Check
 	}
 	status, err := daemon.Status(ctx)
 	return worktree.CheckoutOptions{Private: []string{status.Dir}, Stat: stat}, err
-}
-
-// resolveTree is resolveEntry for what must be a directory or a file.
-func resolveTree(ctx context.Context, daemon *client.Client, arg string) (codec.Entry, error) {
-	entry, err := resolveEntry(ctx, daemon, arg)
-	if err != nil || entry.Name != "" {
-		return entry, err
-	}
-	return graph.EntryOf(ctx, daemon, entry.ID)
 }
 
 func (a *app) checkout(ctx context.Context, daemon *client.Client, entry codec.Entry, path string, options worktree.CheckoutOptions) (worktree.CheckoutReport, error) {

@@ -37,7 +37,7 @@ The subject and each attachment is a path on disk, which is added, or a stored I
 			}
 			var ids []codec.ID
 			for _, name := range names {
-				id, err := a.pathOrID(ctx, daemon, name, nil)
+				id, err := a.pathOrID(ctx, daemon, daemon, name, nil)
 				if err != nil {
 					return err
 				}

@@ -20,11 +20,11 @@ func (a *app) lsCommand() *cobra.Command {
 		Example: "cairn ls 5f1c09ab:src/net",
 		Args:    arguments(1, 1),
 		RunE: a.withDaemon(func(ctx context.Context, daemon *client.Client, args []string) error {
-			entry, err := resolveEntry(ctx, daemon, args[0])
+			entry, err := resolveTree(ctx, daemon, args[0])
 			if err != nil {
 				return err
 			}
-			if entry.Kind != codec.KindDir {
+			if entry.Kind != codec.KindDir && entry.Name != "" {
 				return a.printEntry(entry)
 			}
 			state, err := graph.ReadState(ctx, daemon, entry.ID)

@@ -14,6 +14,7 @@ import (
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/graph"
+	"github.com/cairn/cairn/graph/history"
 )
 
 // forEachBatch visits the IDs that arguments name, in order. "-" stands for the
@@ -90,14 +91,34 @@ func (a *app) resolveAll(ctx context.Context, daemon *client.Client, args []stri
 }
 
 // resolveEntry returns what ID[:PATH] names. Without a path, the entry is a
-// nameless directory, whatever the object's type.
+// nameless directory, whatever the object's type. With one, an operation stands
+// for the state that it leads to.
 func resolveEntry(ctx context.Context, daemon *client.Client, arg string) (codec.Entry, error) {
 	name, path, _ := strings.Cut(arg, ":")
 	id, err := daemon.Resolve(ctx, name)
+	if err == nil && path != "" {
+		id, err = history.StateOf(ctx, daemon, id)
+	}
 	if err != nil {
 		return codec.Entry{}, err
 	}
 	return graph.Lookup(ctx, daemon, id, path)
+}
+
+// resolveTree is resolveEntry for what must be a directory or a file. An
+// operation stands for the state that it leads to.
+func resolveTree(ctx context.Context, daemon *client.Client, arg string) (codec.Entry, error) {
+	entry, err := resolveEntry(ctx, daemon, arg)
+	if err != nil || entry.Name != "" {
+		return entry, err
+	}
+	entry, err = graph.EntryOf(ctx, daemon, entry.ID)
+	if errors.Is(err, fault.Invalid) {
+		if state, other := history.StateOf(ctx, daemon, entry.ID); !errors.Is(other, fault.Invalid) {
+			return codec.Entry{Kind: codec.KindDir, ID: state}, other
+		}
+	}
+	return entry, err
 }
 
 // idList prints IDs as they come: one a line, or under --json as the API's

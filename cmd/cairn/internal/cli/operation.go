@@ -144,7 +144,7 @@ func (a *app) stateBefore(ctx context.Context, daemon *client.Client, f operatio
 }
 
 func (a *app) operationState(ctx context.Context, daemon *client.Client, name string, exclude []string) (codec.ID, error) {
-	id, err := a.pathOrID(ctx, daemon, name, exclude)
+	id, err := a.pathOrID(ctx, daemon, daemon, name, exclude)
 	if err != nil {
 		return id, err
 	}

@@ -3,19 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/cairn/cairn/api/client"
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/fault"
 )
 
-const linkRule = `An input or output is an ID or a path. A whole ID is always an ID. Any other name is a path if
-it exists, and is stored as ` + "`cairn add`" + ` would; otherwise it is a ref or the start of an ID. "-" is
-the content of standard input.`
+const linkRule = "An input or output is an ID, or a path, which is stored as `cairn add` would.\n" + pathOrIDRule
 
 // links returns the IDs of a run's inputs or outputs, by linkRule. It stores no
 // path until every name is known to be good. The files already read may have claimed stdin.
@@ -24,25 +19,19 @@ func (a *app) links(ctx context.Context, daemon *client.Client, names []string, 
 	var paths []string
 	stdinTaken := slices.Contains(alreadyRead, stdinArg)
 	for _, name := range names {
-		_, notWhole := codec.ParseID(strings.ToLower(name))
-		_, noPath := os.Lstat(name)
+		id, isPath, err := classify(ctx, daemon, name)
 		switch {
+		case errors.Is(err, fault.NotFound):
+			return nil, fault.Errorf(fault.Invalid, "%w", err) // as for any missing link
+		case err != nil:
+			return nil, err
 		case name == stdinArg && stdinTaken:
 			return nil, usagef("standard input (-) can be read only once")
-		case name == stdinArg, notWhole != nil && noPath == nil:
+		case isPath:
 			paths, stdinTaken = append(paths, name), stdinTaken || name == stdinArg
-			continue
-		case notWhole != nil && errors.Is(noPath, fs.ErrPermission):
-			return nil, cannotOpen(name, noPath)
+		default:
+			ids = append(ids, id)
 		}
-		id, err := daemon.Resolve(ctx, name)
-		if errors.Is(err, fault.Invalid) || errors.Is(err, fault.NotFound) {
-			err = fault.Errorf(fault.Invalid, "%q is no file or directory, and %w", name, err)
-		}
-		if err != nil {
-			return nil, err
-		}
-		ids = append(ids, id)
 	}
 	if len(paths) == 0 {
 		return ids, nil

@@ -3,11 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -26,9 +22,10 @@ func (a *app) whyCommand() *cobra.Command {
 		Long: `List the runs that read or wrote an object, and the refs and pins that keep it, near ones first.
 The columns are how, who, and where the object lies.
 
-A whole ID is always an ID. Any other name is a file or directory if it exists, and is hashed
-as add would, with nothing stored. "-" is the content of standard input.
-If the answer is cut short, a note on stderr says so.`,
+A file or directory is hashed as add would, with nothing stored. If the answer is cut short, a
+note on stderr says so.
+
+` + pathOrIDRule,
 		Example: "cairn why results/summary.csv\ncairn why results/latest:summary.csv",
 		Args:    arguments(1, 1),
 		RunE: a.withDaemon(func(ctx context.Context, daemon *client.Client, args []string) error {
@@ -38,7 +35,7 @@ If the answer is cut short, a note on stderr says so.`,
 			if query.MaxSteps < 1 || query.MaxSteps > api.MaxSteps {
 				return usagef("--max-steps must be from 1 to %d", api.MaxSteps)
 			}
-			id, err := a.subjectOf(ctx, daemon, args[0], exclude)
+			id, err := a.pathOrID(ctx, daemon, nowhere{}, args[0], exclude)
 			if err != nil {
 				return err
 			}
@@ -64,30 +61,6 @@ type nowhere struct{}
 
 func (nowhere) Missing(context.Context, []codec.ID) ([]codec.ID, error) { return nil, nil }
 func (nowhere) PutObjects(context.Context, []codec.Object, bool) error  { return nil }
-
-// subjectOf returns the ID that an argument of why stands for.
-func (a *app) subjectOf(ctx context.Context, daemon *client.Client, arg string, exclude []string) (codec.ID, error) {
-	if id, err := codec.ParseID(strings.ToLower(arg)); err == nil {
-		return id, nil
-	}
-	_, noPath := os.Lstat(arg)
-	if arg == stdinArg || noPath == nil {
-		options, err := a.addOptions(ctx, daemon)
-		if err != nil {
-			return codec.ID{}, err
-		}
-		options.Exclude = exclude
-		return a.add(ctx, nowhere{}, arg, options)
-	}
-	if errors.Is(noPath, fs.ErrPermission) {
-		return codec.ID{}, cannotOpen(arg, noPath)
-	}
-	entry, err := resolveEntry(ctx, daemon, arg)
-	if errors.Is(err, fault.Invalid) || errors.Is(err, fault.NotFound) {
-		err = fmt.Errorf("%q is no file or directory, and %w", arg, err)
-	}
-	return entry.ID, err
-}
 
 // firstReasons joins pages until it has query.Limit reasons.
 func firstReasons(ctx context.Context, daemon *client.Client, id codec.ID, query api.WhyQuery) (api.Why, error) {
