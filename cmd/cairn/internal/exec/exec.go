@@ -122,8 +122,11 @@ func (e *execution) header(ctx context.Context) (header run.Header, err error) {
 		return header, err
 	}
 	state, err := e.addInputs(ctx)
+	if err != nil {
+		return header, err
+	}
 	header.Inputs = []codec.ID{state}
-	return header, err
+	return header, e.noteOutwardLinks(ctx, state)
 }
 
 func (e *execution) addOptions(verb string) (options worktree.AddOptions, stopProgress func()) {

@@ -2,11 +2,13 @@ package exec
 
 import (
 	"context"
+	"errors"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/codec"
+	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/graph"
 	"github.com/cairn/cairn/graph/worktree"
 )
@@ -18,20 +20,31 @@ func (e *execution) addInputs(ctx context.Context) (codec.ID, error) {
 	defer stop()
 	options.Exclude = e.Exclude
 	held := e.outputsByInput()
-	if len(held) == 0 {
+	nested := slices.DeleteFunc(slices.Clone(e.Inputs), func(input string) bool { return !e.isNested(input) })
+	if len(held)+len(nested) == 0 {
 		return worktree.AddPaths(ctx, e.daemon, ".", e.Inputs, options)
 	}
 	// Patterns apply below every path of a call, so an input with its own needs its own.
 	plain := slices.DeleteFunc(slices.Clone(e.Inputs), func(input string) bool { return held[input] != nil })
 	all, err := worktree.AddPaths(ctx, unpinned{e.daemon}, ".", plain, options)
-	for _, input := range slices.Backward(e.Inputs) {
-		if held[input] == nil || err != nil {
-			continue
-		}
+	include := func(input string) {
 		options.Exclude = append(patternsFor(held[input]), e.Exclude...)
 		var one codec.ID
 		if one, err = worktree.AddPaths(ctx, unpinned{e.daemon}, ".", []string{input}, options); err == nil {
 			all, err = e.merge(ctx, one, all)
+		}
+	}
+	for _, input := range slices.Backward(e.Inputs) {
+		if err == nil && held[input] != nil {
+			include(input)
+		}
+	}
+	// What is named counts, even if the input around it excludes it or holds only a link.
+	for i := 0; err == nil && i < len(nested); i++ {
+		var entry codec.Entry
+		entry, err = graph.Lookup(ctx, e.daemon, all, nested[i])
+		if entry.Kind == codec.KindSymlink || errors.Is(err, fault.NotFound) || errors.Is(err, fault.Invalid) {
+			include(nested[i])
 		}
 	}
 	if err == nil {
@@ -41,6 +54,16 @@ func (e *execution) addInputs(ctx context.Context) (codec.ID, error) {
 		return codec.ID{}, err
 	}
 	return all, e.daemon.Pin(ctx, []codec.ID{all})
+}
+
+// isNested reports whether an input lies inside another.
+func (e *execution) isNested(input string) bool {
+	for input != "." {
+		if input = path.Dir(input); has(e.Inputs, input) {
+			return true
+		}
+	}
+	return false
 }
 
 type unpinned struct{ worktree.Destination }

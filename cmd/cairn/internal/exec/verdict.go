@@ -148,6 +148,8 @@ func (e *execution) checkOutput(name string, before survey) error {
 	}
 	switch untouched, touched := e.leftovers(name, before); {
 	case len(untouched) == 0:
+	case !touched && isSymlink(name):
+		return fmt.Errorf("--out %q is a symlink that was there before, and what is written through it is not recorded; give the real path", name)
 	case !touched:
 		return fmt.Errorf("--out %q was there before, and the command did not write it; remove it, or pass --allow-unchanged", name)
 	default:
