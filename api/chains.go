@@ -15,6 +15,10 @@ type Chain struct {
 	Closes        uint64 `json:"closes"`
 	ClosedThrough uint64 `json:"closed_through"` // the number of the last receipt that a close covers
 	Local         bool   `json:"local"`          // this repository may issue to it and close it
+	// ReceiptsBefore and ClosesBefore count what is not stored of a chain that
+	// was imported from its middle. Length and Closes include them.
+	ReceiptsBefore uint64 `json:"receipts_before,omitzero"`
+	ClosesBefore   uint64 `json:"closes_before,omitzero"`
 }
 
 // Chains is a page of chains, in order of name.

@@ -21,6 +21,9 @@ type Chain struct {
 	Closes        uint64
 	ClosedThrough uint64 // the number of the last receipt that a close covers
 	Local         bool
+	// ReceiptsBefore and ClosesBefore are its Base: the stored ones have numbers above these.
+	ReceiptsBefore uint64
+	ClosesBefore   uint64
 }
 
 // Receipt is a stored receipt and its place.
@@ -48,6 +51,7 @@ func (k *Keeper) Chain(ctx context.Context, chain Name) (Chain, error) {
 		return Chain{
 			Name: string(chain), Length: h.length, Head: h.hash, FirstPrevHash: string(start),
 			Closes: last.Number, ClosedThrough: last.End, Local: k.isLocal(chain),
+			ReceiptsBefore: h.base.Receipts, ClosesBefore: h.base.Closes,
 		}, err
 	})
 }
@@ -61,14 +65,18 @@ func (k *Keeper) Chains(ctx context.Context, after string) iter.Seq2[Chain, erro
 
 // Receipts yields a chain's receipts with numbers above after.
 func (k *Keeper) Receipts(ctx context.Context, chain Name, after uint64) iter.Seq2[Receipt, error] {
-	return store.Converted(store.ScanEntries(ctx, k.repo, receiptLog+string(chain), after, math.MaxUint64), func(entry store.Entry) (Receipt, error) {
+	return store.Converted(k.receiptEntries(ctx, chain, after, math.MaxUint64), func(entry store.Entry) (Receipt, error) {
 		return Receipt{Chain: string(chain), Number: entry.Number, Receipt: entry.Value}, nil
 	})
 }
 
 // ReadReceipt returns the receipt with a number that Signer.Append gave.
 func ReadReceipt(snapshot store.Snapshot, chain Name, number uint64) (Receipt, error) {
-	text, err := store.EntryAt(snapshot, receiptLog+string(chain), number)
+	base, err := readBase(snapshot, chain)
+	if err != nil {
+		return Receipt{}, err
+	}
+	text, err := store.EntryAt(snapshot, receiptLog+string(chain), number-base.Receipts)
 	return Receipt{Chain: string(chain), Number: number, Receipt: text}, err
 }
 
@@ -86,8 +94,8 @@ func (k *Keeper) Receipt(ctx context.Context, chain Name, which string) (Receipt
 			return Receipt{}, errNoChain(chain)
 		case isDigest || notNumber != nil:
 			return findReceipt(snapshot, which, store.Prefixed(string(chain)))
-		case number == 0 || number > h.length:
-			return Receipt{}, fault.Errorf(fault.NotFound, "%q has no receipt %d: its receipts are numbered 1 to %d", chain, number, h.length)
+		case number <= h.base.Receipts || number > h.length:
+			return Receipt{}, fault.Errorf(fault.NotFound, "%q has no receipt %d: its receipts are numbered %d to %d", chain, number, h.base.Receipts+1, h.length)
 		}
 		return ReadReceipt(snapshot, chain, number)
 	})

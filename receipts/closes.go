@@ -58,11 +58,13 @@ func parseClose(entry store.Entry) (storedClose, error) {
 	return storedClose{parsed, entry.Value}, nil
 }
 
+// readClose knows no more of a close before the chain's base than the base does.
 func readClose(snapshot store.Snapshot, chain Name, number uint64) (storedClose, error) {
-	if number == 0 {
-		return storedClose{}, nil
+	base, err := readBase(snapshot, chain)
+	if err != nil || number <= base.Closes {
+		return storedClose{Close: ledger.Close{Statement: ledger.Statement{Number: base.Closes, End: base.Receipts}}}, err
 	}
-	text, err := store.EntryAt(snapshot, closeLog+string(chain), number)
+	text, err := store.EntryAt(snapshot, closeLog+string(chain), number-base.Closes)
 	if err != nil {
 		return storedClose{}, err
 	}
@@ -74,14 +76,22 @@ func lastClose(snapshot store.Snapshot, chain Name) (storedClose, error) {
 	if err != nil {
 		return storedClose{}, err
 	}
-	return readClose(snapshot, chain, count)
+	base, err := readBase(snapshot, chain)
+	if err != nil {
+		return storedClose{}, err
+	}
+	return readClose(snapshot, chain, base.Closes+count)
 }
 
 // closeCovering finds the close whose period holds a receipt, which last or an
 // earlier close covers.
 func closeCovering(snapshot store.Snapshot, last storedClose, receipt uint64) (storedClose, error) {
 	found := last
-	for low := uint64(1); receipt <= found.Start && low < found.Number; {
+	base, err := readBase(snapshot, Name(last.Chain))
+	if err != nil {
+		return found, err
+	}
+	for low := base.Closes + 1; receipt <= found.Start && low < found.Number; {
 		middle, err := readClose(snapshot, Name(last.Chain), low+(found.Number-low)/2)
 		switch {
 		case err != nil:
@@ -109,7 +119,7 @@ func appendClose(tx store.Tx, signed ledger.Close) (storedClose, error) {
 // Closes yields a chain's closes with numbers above after. A mismatch counts
 // its unmetered receipts, but does not name them.
 func (k *Keeper) Closes(ctx context.Context, chain Name, after uint64) iter.Seq2[Close, error] {
-	return store.Converted(store.ScanEntries(ctx, k.repo, closeLog+string(chain), after, math.MaxUint64), func(entry store.Entry) (Close, error) {
+	return store.Converted(k.closeEntries(ctx, chain, after, math.MaxUint64), func(entry store.Entry) (Close, error) {
 		stored, err := parseClose(entry)
 		return stored.describe(), err
 	})

@@ -154,7 +154,7 @@ func (p *periodSum) add(receipt *oer.Receipt) {
 
 func (k *Keeper) sum(ctx context.Context, chain Name, after, through uint64) (periodSum, error) {
 	sum := newPeriodSum(chain)
-	for receipt, err := range store.Converted(store.ScanEntries(ctx, k.repo, receiptLog+string(chain), after, through), parseStored) {
+	for receipt, err := range store.Converted(k.receiptEntries(ctx, chain, after, through), parseStored) {
 		if err != nil {
 			return sum, err
 		}

@@ -13,6 +13,7 @@ const MaxReceiptSize = 4 << 20
 // head is all that an append needs to know of a chain. An empty one has length 0.
 type head struct {
 	chain  Name
+	base   Base
 	length uint64
 	hash   string
 	signer string // of the last receipt
@@ -25,8 +26,12 @@ func readHead(snapshot store.Snapshot, chain Name) (h head, err error) {
 		return h, err
 	}
 	if h.hash, h.signer, err = store.CutPrefixed(string(value)); err == nil {
+		h.base, err = readBase(snapshot, chain)
+	}
+	if err == nil {
 		h.length, err = snapshot.LogLength(receiptLog + string(chain))
 	}
+	h.length += h.base.Receipts
 	return h, err
 }
 
@@ -43,10 +48,11 @@ func (h *head) extend(tx store.Tx, e entry) error {
 	if len(e.text) > MaxReceiptSize {
 		return errTooLarge("a receipt", len(e.text))
 	}
-	number, err := tx.Append(receiptLog+string(h.chain), e.text)
+	stored, err := tx.Append(receiptLog+string(h.chain), e.text)
 	if err != nil {
 		return err
 	}
+	number := h.base.Receipts + stored
 	hash, _ := digestOf(e.hash)
 	id, _ := digestOf(e.id)
 	place := store.Prefixed(string(h.chain)) + store.Ordinal(number)
@@ -55,7 +61,7 @@ func (h *head) extend(tx store.Tx, e entry) error {
 		tx.SetRecord(hashTable+hash+place, nil),
 		tx.SetRecord(idTable+id+place, nil),
 	)
-	if err == nil && number == 1 && e.prevHash != "" {
+	if err == nil && stored == 1 && e.prevHash != "" {
 		err = tx.SetRecord(startTable+string(h.chain), []byte(e.prevHash))
 	}
 	if err == nil && e.signer != h.signer {

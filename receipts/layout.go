@@ -13,6 +13,7 @@ import (
 const (
 	headTable     = "ch"
 	startTable    = "cf"
+	baseTable     = "cb"
 	hashTable     = "cx"
 	idTable       = "ci"
 	requestTable  = "cq"

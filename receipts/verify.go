@@ -66,7 +66,7 @@ var servedMarker = []byte(`"served_from_record":`)
 // checkRecords checks each served receipt against its stored record, one at a
 // time: a verifier of the export would hold all of a period's records at once.
 func (k *Keeper) checkRecords(ctx context.Context, chain Chain) (anyServed bool, err error) {
-	for entry, err := range store.ScanEntries(ctx, k.repo, receiptLog+chain.Name, 0, chain.Length) {
+	for entry, err := range k.receiptEntries(ctx, Name(chain.Name), 0, chain.Length) {
 		if err != nil {
 			return false, err
 		}

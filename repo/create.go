@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/receipts/keys"
+	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/store/bolt"
 )
 
@@ -17,6 +19,26 @@ import (
 // Of any number of callers at once, exactly one creates it and all succeed.
 // A directory that holds other files is refused.
 func Create(dir string) (created bool, err error) {
+	return create(dir, func() error {
+		if err := bolt.Create(dir); err != nil {
+			return err
+		}
+		key := keys.Generate()
+		return keyRing(dir).Install(keys.DefaultSigner(keys.Public(key)), key)
+	})
+}
+
+// CreateBackup is Create for a backup: the repository has the ID of its source,
+// in hex, and no signing key.
+func CreateBackup(dir, source string) (created bool, err error) {
+	id, err := hex.DecodeString(source)
+	if err != nil || len(id) != len(store.RepositoryID{}) {
+		return false, fault.Errorf(fault.Invalid, "%.80q is not the ID of a repository", source)
+	}
+	return create(dir, func() error { return bolt.CreateWithID(dir, store.RepositoryID(id)) })
+}
+
+func create(dir string, fill func() error) (created bool, err error) {
 	if err := makeDurableDir(filepath.Clean(dir)); err != nil {
 		return false, fmt.Errorf("create repository: %w", err)
 	}
@@ -34,11 +56,7 @@ func Create(dir string) (created bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		if err = bolt.Create(dir); err == nil {
-			key := keys.Generate()
-			err = keyRing(dir).Install(keys.DefaultSigner(keys.Public(key)), key)
-		}
-		err = errors.Join(err, unlock(lock))
+		err = errors.Join(fill(), unlock(lock))
 		return err == nil, err
 	})
 }

@@ -57,11 +57,16 @@ func Exists(dir string) bool {
 
 // Create makes an empty repository in a directory that exists.
 func Create(dir string) error {
+	var id store.RepositoryID
+	rand.Read(id[:])
+	return CreateWithID(dir, id)
+}
+
+// CreateWithID is Create for a copy of another repository.
+func CreateWithID(dir string, id store.RepositoryID) error {
 	if Exists(dir) {
 		return fmt.Errorf("creating a repository in %s: %w", dir, fs.ErrExist)
 	}
-	var id store.RepositoryID
-	rand.Read(id[:])
 	root, err := journal.OpenDir(dir)
 	if err != nil {
 		return err
