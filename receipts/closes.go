@@ -40,6 +40,20 @@ func (c storedClose) asPrevious() *ledger.Close {
 	return &c.Close
 }
 
+// before completes a close of which only the chain's base is known, with what
+// the next close signs of it.
+func (c storedClose) before(next *ledger.Close) storedClose {
+	if c.Number > 0 && c.Hash == "" {
+		c.Hash, c.Head = next.PrevClose, next.PrevHash
+	}
+	return c
+}
+
+// asClose is the last close before a base, as far as the base tells.
+func (b Base) asClose() storedClose {
+	return storedClose{Close: ledger.Close{Statement: ledger.Statement{Number: b.Closes, End: b.Receipts}}}
+}
+
 func mismatchOf(statement ledger.Statement, unmetered []string) *Mismatch {
 	switch {
 	case statement.Balanced:
@@ -62,7 +76,7 @@ func parseClose(entry store.Entry) (storedClose, error) {
 func readClose(snapshot store.Snapshot, chain Name, number uint64) (storedClose, error) {
 	base, err := readBase(snapshot, chain)
 	if err != nil || number <= base.Closes {
-		return storedClose{Close: ledger.Close{Statement: ledger.Statement{Number: base.Closes, End: base.Receipts}}}, err
+		return base.asClose(), err
 	}
 	text, err := store.EntryAt(snapshot, closeLog+string(chain), number-base.Closes)
 	if err != nil {

@@ -25,6 +25,7 @@ type Appended struct {
 type importer struct {
 	*Keeper
 	into     Name
+	base     *Base // nil unless the document is a Range
 	document *document
 	added    map[Name]*Appended
 	order    []Name
@@ -103,6 +104,9 @@ func (i *importer) store(ctx context.Context, batch []step) error {
 					return err
 				}
 				before = h
+				if err := i.beginAtBase(tx, &h); err != nil {
+					return err
+				}
 			}
 			if s.position > 0 {
 				err = i.storeReceipt(tx, &h, before, s)
@@ -140,7 +144,11 @@ func (i *importer) storeReceipt(tx store.Tx, h *head, before head, s *step) erro
 		}
 	}
 	i.added[h.chain].Appended++
-	return h.extend(tx, s.entry)
+	err := h.extend(tx, s.entry)
+	if err == nil && i.base != nil && h.length != i.base.Receipts+s.position { // it has changed since it was staged
+		return before.errFork(h.length)
+	}
+	return err
 }
 
 // errMisplaced tells a fork from a gap.
@@ -167,7 +175,7 @@ func (i *importer) storeClose(tx store.Tx, h head, closed *ledger.Close) error {
 	if closed.Number <= last.Number {
 		stored, err := readClose(tx, h.chain, closed.Number)
 		if err == nil && stored.Hash != closed.Hash {
-			return h.conflict(AlreadyClosed, "the chain holds a different close as its number %d", closed.Number)
+			return h.errOtherClose(closed)
 		}
 		return err
 	}
@@ -177,12 +185,16 @@ func (i *importer) storeClose(tx store.Tx, h head, closed *ledger.Close) error {
 	if err != nil {
 		return err
 	}
-	if closed.PrevClose != last.Hash || through != closed.End {
+	if closed.Number != last.Number+1 || closed.PrevClose != last.before(closed).Hash || through != closed.End {
 		return h.errCloseGap(closed)
 	}
 	i.added[h.chain].NewCloses++
 	_, err = appendClose(tx, *closed)
 	return err
+}
+
+func (h head) errOtherClose(closed *ledger.Close) *Error {
+	return h.conflict(AlreadyClosed, "the chain holds a different close as its number %d", closed.Number)
 }
 
 func (h head) errCloseGap(closed *ledger.Close) *Error {

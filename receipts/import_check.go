@@ -1,7 +1,6 @@
 package receipts
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -22,6 +21,12 @@ type checker struct {
 	trust  trustCache
 	vector *periodSum             // the receipts of the vector so far; nil between vectors
 	closes map[Name]*ledger.Close // the last of each chain in the document
+
+	// Of a Range: the number and hash of its last receipt so far, and the
+	// hashes of the records that came with it.
+	reached  uint64
+	lastHash string
+	cited    map[string]string
 }
 
 // verify is called on all cores.
@@ -55,6 +60,11 @@ func (c *checker) check(ctx context.Context, batch []step) error {
 			if c.vector == nil {
 				c.vector = new(newPeriodSum(s.chain))
 			}
+			if c.base != nil && len(s.verdict.Findings) == 0 {
+				if err := c.checkPlace(snapshot, h, s); err != nil {
+					return err
+				}
+			}
 			if s.position > 0 {
 				err = c.checkReceipt(snapshot, h, s)
 			} else {
@@ -70,7 +80,7 @@ func (c *checker) check(ctx context.Context, batch []step) error {
 }
 
 func (c *checker) checkReceipt(snapshot store.Snapshot, h head, s *step) error {
-	if c.vector.Tally.Receipts > 0 {
+	if c.base == nil && c.vector.Tally.Receipts > 0 {
 		s.verdict.Follow(oer.Link{Hash: c.vector.Head, Valid: true})
 	}
 	findings := s.verdict.Findings
@@ -145,19 +155,30 @@ func (c *checker) checkEnd(snapshot store.Snapshot, h head, s *step, keys oer.Ke
 	}
 	period := c.vector.Period
 	if period.Previous = c.closes[h.chain]; period.Previous == nil && closed.Number > 1 {
-		last, err := lastClose(snapshot, h.chain)
-		if err == nil && last.Number+1 < closed.Number {
-			return h.errCloseGap(closed)
-		}
-		previous, readErr := readClose(snapshot, h.chain, closed.Number-1)
-		if err = cmp.Or(err, readErr); err != nil {
+		previous, err := c.storedBefore(snapshot, h, closed)
+		if err != nil {
 			return err
 		}
-		period.Previous = previous.asPrevious()
+		period.Previous = previous.before(closed).asPrevious()
 	}
 	if err := closed.Covers(period); err != nil {
 		return refuse(err)
 	}
 	c.closes[h.chain] = closed
 	return nil
+}
+
+// storedBefore returns the close that the document's first must follow.
+func (c *checker) storedBefore(snapshot store.Snapshot, h head, closed *ledger.Close) (storedClose, error) {
+	if c.base != nil && h.length == 0 {
+		return c.base.asClose(), nil
+	}
+	last, err := lastClose(snapshot, h.chain)
+	if err != nil {
+		return last, err
+	}
+	if last.Number+1 < closed.Number {
+		return last, h.errCloseGap(closed)
+	}
+	return readClose(snapshot, h.chain, closed.Number-1)
 }

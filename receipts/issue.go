@@ -7,9 +7,14 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/receipts/oer"
 	"github.com/cairn/cairn/store"
 )
+
+// RunCapability marks the receipt of a run's terminal write. An audit looks for
+// the run of each, so Issue makes none.
+const RunCapability = "cairn.run"
 
 // Issue asks for a body to be sealed and appended.
 type Issue struct {
@@ -39,6 +44,9 @@ func (k *Keeper) Issue(ctx context.Context, chain Name, issue Issue) (Issued, er
 	if err != nil {
 		return Issued{}, err
 	}
+	if draft.Body().Capability() == RunCapability {
+		return Issued{}, fault.Errorf(fault.Invalid, "the capability %q marks the receipt of a run, which only `cairn run finish` makes: choose another", RunCapability)
+	}
 	records, err := parseRecords(issue.Records)
 	if err != nil {
 		return Issued{}, err
@@ -62,7 +70,7 @@ func (k *Keeper) Issue(ctx context.Context, chain Name, issue Issue) (Issued, er
 		if receipt, err = signer.Append(tx, chain, draft, records); err != nil {
 			return err
 		}
-		return tx.SetRecord(key, append([]byte(store.Ordinal(receipt.Number)), request[:]...))
+		return Request{chain, issue.IdempotencyKey, receipt.Number, request[:]}.Restore(tx)
 	})
 	if err != nil {
 		return Issued{}, err

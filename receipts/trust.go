@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/ed25519"
 	"encoding/hex"
-	"fmt"
 	"iter"
 
 	"github.com/cairn/cairn/codec/fault"
@@ -22,30 +21,36 @@ type Key struct {
 
 // Trust binds a signer's name to a public key, in hex, for ever.
 func (k *Keeper) Trust(ctx context.Context, signer, publicKey string) (Key, error) {
-	if err := checkName("a signer's name", signer); err != nil {
+	binding := Binding{signer, publicKey}
+	if err := binding.check(); err != nil {
 		return Key{}, err
 	}
-	if keys.IsPrivate([]byte(signer)) {
-		return Key{}, fault.Errorf(fault.Invalid, "a private key was given as the signer's name, which every receipt shows")
-	}
-	if _, err := oer.ParsePublicKey(publicKey); err != nil { // the text may be a private key, sent by mistake
-		return Key{}, fault.Errorf(fault.Invalid, "the key of %q is no Ed25519 public key: want 64 lowercase hex digits that encode a point of large order", signer)
-	}
-	err := k.repo.Update(ctx, func(tx store.Tx) error { return bind(tx, signer, publicKey) })
+	err := k.repo.Update(ctx, func(tx store.Tx) error {
+		if lacking, err := binding.Lacking(tx); err != nil || !lacking {
+			return err
+		}
+		return binding.Restore(tx)
+	})
 	return k.describeKey(signer, publicKey), err
 }
 
-func bind(tx store.Tx, signer, publicKey string) error {
-	bound, found, err := tx.Record(trustTable + signer)
-	switch {
-	case err != nil:
+func (b Binding) check() error {
+	if err := checkName("a signer's name", b.Signer); err != nil {
 		return err
-	case !found:
-		return tx.SetRecord(trustTable+signer, []byte(publicKey))
-	case string(bound) != publicKey:
-		return &Error{Reason: SignerBound, detail: fmt.Sprintf("the signer %q is bound to the key %s for ever: give the new key another name", signer, bound)}
+	}
+	if keys.IsPrivate([]byte(b.Signer)) {
+		return fault.Errorf(fault.Invalid, "a private key was given as the signer's name, which every receipt shows")
+	}
+	if _, err := oer.ParsePublicKey(b.PublicKey); err != nil { // the text may be a private key, sent by mistake
+		return fault.Errorf(fault.Invalid, "the key of %q is no Ed25519 public key: want 64 lowercase hex digits that encode a point of large order", b.Signer)
 	}
 	return nil
+}
+
+// HasSigner reports whether the repository has been given a key to sign with.
+func (k *Keeper) HasSigner() bool {
+	_, err := k.ring.Identity()
+	return err == nil
 }
 
 // describeKey takes a ring that cannot be read to have no current key.

@@ -13,7 +13,7 @@ import (
 
 const (
 	// Capability marks the receipt of a terminal write.
-	Capability = "cairn.run"
+	Capability = receipts.RunCapability
 	// unmeteredBoundary is for a receipt with no figure, since each must state one.
 	unmeteredBoundary = "run"
 )

@@ -110,22 +110,24 @@ func (k *Keeper) Record(ctx context.Context, key run.Key, invocation run.Invocat
 		if recorded, changed, err = run.Record(key, b.Run, invocation); changed == nil {
 			return nil, err
 		}
-		var writes uint64
-		if b.tally != nil {
-			if writes, _, err = store.CutOrdinal(string(b.tally)); err != nil {
-				return nil, err
-			}
-		}
 		value, err := json.Marshal(changed)
 		return func(tx store.Tx) error {
-			return cmp.Or(
-				tx.SetRecord(invocationKey(key, changed.ID), value),
-				tx.SetRecord(runKey(key)+tallyMark, []byte(store.Ordinal(writes+1))),
-			)
+			return cmp.Or(tx.SetRecord(invocationKey(key, changed.ID), value), countWrite(tx, key, b.tally))
 		}, err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return recorded, nil
+}
+
+// countWrite moves a run's tally on from what it was.
+func countWrite(tx store.Tx, key run.Key, tally []byte) (err error) {
+	var writes uint64
+	if tally != nil {
+		if writes, _, err = store.CutOrdinal(string(tally)); err != nil {
+			return err
+		}
+	}
+	return tx.SetRecord(runKey(key)+tallyMark, []byte(store.Ordinal(writes+1)))
 }

@@ -21,9 +21,10 @@ type Ref struct {
 
 // Change is one entry of a ref's log. A side is nil where the ref did not exist.
 type Change struct {
-	Number   uint64
-	At       time.Time
-	Old, New *codec.ID
+	Number uint64    `json:"number"`
+	At     time.Time `json:"at"`
+	Old    *codec.ID `json:"old"`
+	New    *codec.ID `json:"new"`
 }
 
 func errNoRef(name string) error { return fault.Errorf(fault.NotFound, "no ref is named %q", name) }
