@@ -150,6 +150,18 @@ func TestWhatIsInTheWay(t *testing.T) {
 	wantTree(t, outside, files{"f": "outside"})
 }
 
+func TestOverwriteKeepsAPrivateFilePrivate(t *testing.T) {
+	d, dir := newDestination(), write(t, files{"secret": "old"})
+	must(t, os.Chmod(dir+"/secret", 0o600))
+	_, err := worktree.Checkout(t.Context(), d, d.store(t, files{"secret*": "new"}), dir, worktree.CheckoutOptions{Existing: worktree.Overwrite})
+	must(t, err)
+	info, err := os.Stat(dir + "/secret")
+	must(t, err)
+	if info.Mode() != 0o700 {
+		t.Errorf("the mode is %v", info.Mode())
+	}
+}
+
 func TestCheckoutKeepsOutOfTheRepository(t *testing.T) {
 	d, dir := newDestination(), write(t, files{"repo/key": "secret"})
 	id := d.store(t, files{"repo/key": "other"})

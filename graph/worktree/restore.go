@@ -152,8 +152,8 @@ func (c *checkout) write(ctx context.Context, at *cursor, items []item) error {
 		return err
 	}
 	for _, it := range long {
-		err := place(at, it, true, func(dir *os.Root, name string) error {
-			return createFile(dir, name, it.Kind, func(w io.Writer) error { return graph.ReadContent(ctx, c.getter, it.ID, w) })
+		err := place(at, it, true, func(dir *os.Root, name string, mode fs.FileMode) error {
+			return createFile(dir, name, mode, func(w io.Writer) error { return graph.ReadContent(ctx, c.getter, it.ID, w) })
 		})
 		if err != nil {
 			return it.folder.blame(it.Name, err)
@@ -171,11 +171,11 @@ func (c *checkout) writeArtifact(at *cursor, it item, envelope []byte) error {
 	if it.Kind == codec.KindSymlink && (len(content) == 0 || slices.Contains(content, 0)) {
 		return fault.Errorf(fault.Invalid, "the symlink's target is empty or holds NUL")
 	}
-	err = place(at, it, false, func(dir *os.Root, name string) error {
+	err = place(at, it, false, func(dir *os.Root, name string, mode fs.FileMode) error {
 		if it.Kind == codec.KindSymlink {
 			return dir.Symlink(string(content), name)
 		}
-		return createFile(dir, name, it.Kind, func(w io.Writer) error {
+		return createFile(dir, name, mode, func(w io.Writer) error {
 			_, err := w.Write(content)
 			return err
 		})
@@ -198,22 +198,23 @@ func (c *checkout) count(bytes int64) {
 
 // place has create make an item. One that replaces another, or that takes many
 // writes, gets its name only once it is whole.
-func place(at *cursor, it item, piecemeal bool, create func(dir *os.Root, name string) error) error {
+func place(at *cursor, it item, piecemeal bool, create func(dir *os.Root, name string, mode fs.FileMode) error) error {
 	dir, err := at.open(it.folder)
 	if err != nil {
 		return err
 	}
 	replace := it.folder.replaced[it.Name]
+	mode := modeOf(dir, it, replace)
 	if !replace && !piecemeal {
-		return create(dir, it.Name)
+		return create(dir, it.Name, mode)
 	}
 	temporary := ".cairn-" + rand.Text()
-	if err := create(dir, temporary); err != nil {
+	if err := create(dir, temporary, mode); err != nil {
 		return err
 	}
 	if !replace {
 		// A rename would replace whatever took the name, so claim it first.
-		err = createFile(dir, it.Name, it.Kind, func(io.Writer) error { return dir.Rename(temporary, it.Name) })
+		err = createFile(dir, it.Name, mode, func(io.Writer) error { return dir.Rename(temporary, it.Name) })
 	} else {
 		err = dir.Rename(temporary, it.Name)
 	}
@@ -223,12 +224,23 @@ func place(at *cursor, it item, piecemeal bool, create func(dir *os.Root, name s
 	return err
 }
 
-// createFile makes a new file, and removes it if it cannot be filled.
-func createFile(dir *os.Root, name string, kind codec.Kind, fill func(io.Writer) error) error {
+// modeOf gives a file that replaces another no readers or writers that the
+// other did not have.
+func modeOf(dir *os.Root, it item, replace bool) fs.FileMode {
 	mode := fs.FileMode(0o666)
-	if kind == codec.KindExec {
-		mode = 0o777
+	if replace {
+		if old, err := dir.Lstat(it.Name); err == nil && old.Mode().IsRegular() {
+			mode &= old.Mode() | 0o600
+		}
 	}
+	if it.Kind == codec.KindExec {
+		mode |= (mode & 0o444) >> 2
+	}
+	return mode
+}
+
+// createFile makes a new file, and removes it if it cannot be filled.
+func createFile(dir *os.Root, name string, mode fs.FileMode, fill func(io.Writer) error) error {
 	// O_NONBLOCK means nothing to a regular file, and spares os four fcntl calls.
 	file, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|unix.O_NONBLOCK, mode)
 	if err != nil {

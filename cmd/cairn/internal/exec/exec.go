@@ -52,6 +52,7 @@ type Result struct {
 type execution struct {
 	Job
 	daemon     *client.Client
+	fresh      bool   // no run was named, so nothing can replay
 	repository string // its directory, if there are paths to add
 }
 
@@ -61,8 +62,8 @@ func Run(ctx context.Context, daemon *client.Client, job Job) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	e := &execution{Job: job, daemon: daemon}
-	if job.Key.Run == "" {
+	e := &execution{Job: job, daemon: daemon, fresh: job.Key.Run == ""}
+	if e.fresh {
 		e.Key.Run = freshName()
 	}
 	header, err := e.header(ctx)
@@ -90,7 +91,7 @@ func Run(ctx context.Context, daemon *client.Client, job Job) (Result, error) {
 		signals.Release()
 		return Result{Run: current}, e.replay(ctx, current)
 	}
-	if job.Key.Run == "" {
+	if e.fresh {
 		e.Notef("run %s", current.Run)
 	}
 	before := e.surveyOutputs()
@@ -126,7 +127,7 @@ func (e *execution) header(ctx context.Context) (header run.Header, err error) {
 		return header, err
 	}
 	header.Inputs = []codec.ID{state}
-	return header, e.noteOutwardLinks(ctx, state)
+	return header, e.checkOutwardLinks(ctx, state)
 }
 
 func (e *execution) addOptions(verb string) (options worktree.AddOptions, stopProgress func()) {

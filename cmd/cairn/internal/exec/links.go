@@ -7,12 +7,14 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/codec"
+	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/graph"
 )
 
-// noteOutwardLinks names the symlinks among the stored inputs that lead to
-// something unrecorded, since a change there does not stop a replay.
-func (e *execution) noteOutwardLinks(ctx context.Context, inputs codec.ID) error {
+// checkOutwardLinks looks among the stored inputs for symlinks that lead to
+// something unrecorded. A change there would not stop a replay, so a job that
+// can replay is refused.
+func (e *execution) checkOutwardLinks(ctx context.Context, inputs codec.ID) error {
 	if !slices.ContainsFunc(e.Inputs, isDirectory) {
 		return nil
 	}
@@ -41,9 +43,14 @@ func (e *execution) noteOutwardLinks(ctx context.Context, inputs codec.ID) error
 			}
 		}
 	}
-	if outward != nil {
-		e.Notef("symlinks lead out of the inputs, to what is neither recorded nor compared: %s; name a link with --in to follow it", some(outward))
+	if outward == nil {
+		return nil
 	}
+	err = fault.Errorf(fault.Invalid, "symlinks lead out of the inputs, to what is neither recorded nor compared: %s; follow each with --in, or leave it out with --exclude", some(outward))
+	if !e.fresh {
+		return err
+	}
+	e.Notef("%v", err)
 	return nil
 }
 
