@@ -22,6 +22,8 @@ type walkOptions struct {
 	// relabel may return a label for each of an object's links, in place of
 	// the schema's. It is called on many goroutines at once.
 	relabel func(codec.Object) ([]label, error)
+	// leaves, if not nil, spares the walk the objects that link to nothing.
+	leaves Leaves
 	// progress may be nil. Calls do not overlap.
 	progress func(objects, bytes int64)
 }
@@ -82,23 +84,13 @@ func (w *walker) readUpTo(ctx context.Context, end uint32) error {
 }
 
 func (w *walker) work(ctx context.Context, end uint32) error {
-	var (
-		first    uint32
-		ids      []codec.ID
-		readings []reading
-	)
-	visit := func(i int, envelope []byte, err error) error {
-		result, err := w.read(first+uint32(i), ids[i], envelope, err)
-		readings = append(readings, result)
-		return err
-	}
+	var b batch
 	for ctx.Err() == nil {
-		if first, ids = w.claim(end, ids[:0]); len(ids) == 0 {
+		if b.first, b.ids = w.claim(end, b.ids[:0]); len(b.ids) == 0 {
 			return nil
 		}
-		readings = readings[:0]
-		err := w.getter.GetObjects(ctx, ids, visit)
-		if tooDeep := w.record(first, readings); err == nil {
+		err := w.readBatch(ctx, &b)
+		if tooDeep := w.record(b.first, b.readings); err == nil {
 			err = tooDeep
 		}
 		if err != nil {
@@ -106,6 +98,36 @@ func (w *walker) work(ctx context.Context, end uint32) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// batch is a worker's stretch of nodes. Its slices are used again for the next.
+type batch struct {
+	first    uint32
+	ids      []codec.ID
+	readings []reading
+	places   []int // in readings, of the objects asked of the getter
+}
+
+func (w *walker) readBatch(ctx context.Context, b *batch) (err error) {
+	b.readings, b.places = append(b.readings[:0], make([]reading, len(b.ids))...), b.places[:0]
+	var sizes []int
+	if w.leaves != nil {
+		if sizes, err = w.leaves(ctx, b.ids); err != nil {
+			return err
+		}
+	}
+	wanted := b.ids[:0]
+	for i, id := range b.ids {
+		if sizes != nil && sizes[i] > 0 {
+			b.readings[i] = reading{status: sound, size: sizes[i]}
+		} else {
+			wanted, b.places = append(wanted, id), append(b.places, i)
+		}
+	}
+	return w.getter.GetObjects(ctx, wanted, func(i int, envelope []byte, err error) error {
+		b.readings[b.places[i]], err = w.read(b.first+uint32(b.places[i]), wanted[i], envelope, err)
+		return err
+	})
 }
 
 // claim appends the IDs of the next unread nodes, or none if the walk is over.

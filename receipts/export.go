@@ -24,18 +24,35 @@ func (k *Keeper) Export(ctx context.Context, name Name, w io.Writer) error {
 	return (&exporter{Keeper: k, chain: name, out: w}).document(ctx, chain)
 }
 
+// ExportStretch is Export of a part of a chain.
+func (k *Keeper) ExportStretch(ctx context.Context, r Stretch, w io.Writer) error {
+	return (&exporter{Keeper: k, chain: r.Chain, out: w}).stretch(ctx, r)
+}
+
 func (e *exporter) document(ctx context.Context, chain Chain) error {
+	whole, err := e.Whole(ctx, chain)
+	if err != nil {
+		return err
+	}
+	return e.stretch(ctx, whole)
+}
+
+func (e *exporter) stretch(ctx context.Context, r Stretch) error {
 	e.text(`{"keys":{`)
-	e.keys(ctx)
+	e.keys(r.signers)
 	e.text("},\n\"vectors\":[")
-	for closed, err := range store.Converted(store.ScanEntries(ctx, e.repo, closeLog+chain.Name, 0, chain.Closes), parseClose) {
+	next, open := e.lines(), r.Start
+	for closed, err := range store.Converted(e.closeEntries(ctx, r.Chain, r.ClosesBefore, r.LastClose), parseClose) {
 		if e.failed(err) {
 			break
 		}
+		next()
 		e.vector(ctx, closed.Start, closed.End, &closed)
+		open = closed.End
 	}
-	if chain.ClosedThrough < chain.Length {
-		e.vector(ctx, chain.ClosedThrough, chain.Length, nil)
+	if open < r.End {
+		next()
+		e.vector(ctx, open, r.End, nil)
 	}
 	e.text("\n]}\n")
 	return e.err
@@ -84,12 +101,9 @@ func (e *exporter) lines() func() {
 	}
 }
 
-func (e *exporter) keys(ctx context.Context) {
+func (e *exporter) keys(signers []Key) {
 	next := e.lines()
-	for key, err := range e.signersOf(ctx, e.chain) {
-		if e.failed(err) {
-			return
-		}
+	for _, key := range signers {
 		next()
 		e.quote(key.Signer)
 		e.text(":")
@@ -104,10 +118,7 @@ func (e *exporter) vector(ctx context.Context, after, through uint64, closed *st
 	if closed != nil {
 		name = fmt.Sprintf("%s#%d", e.chain, closed.Number)
 	}
-	if after > 0 {
-		e.text(",")
-	}
-	e.text("\n{\"name\":")
+	e.text(`{"name":`)
 	e.quote(name)
 	e.text(`,"chain":`)
 	e.quote(string(e.chain))
@@ -170,7 +181,7 @@ var unmeteredMarker = []byte(`"joules_total":null`)
 
 func (e *exporter) receipts(ctx context.Context, after, through uint64) (anyUnmetered bool) {
 	next := e.lines()
-	for entry, err := range store.ScanEntries(ctx, e.repo, receiptLog+string(e.chain), after, through) {
+	for entry, err := range e.receiptEntries(ctx, e.chain, after, through) {
 		if e.failed(err) {
 			break
 		}
@@ -184,7 +195,7 @@ func (e *exporter) receipts(ctx context.Context, after, through uint64) (anyUnme
 // unmetered reads the receipts again, as their IDs may be too many to keep.
 func (e *exporter) unmetered(ctx context.Context, after, through uint64) {
 	next := e.lines()
-	for entry, err := range store.ScanEntries(ctx, e.repo, receiptLog+string(e.chain), after, through) {
+	for entry, err := range e.receiptEntries(ctx, e.chain, after, through) {
 		if e.failed(err) {
 			return
 		}

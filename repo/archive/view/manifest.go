@@ -1,12 +1,29 @@
 package view
 
-import "github.com/cairn/cairn/codec"
+import (
+	"github.com/cairn/cairn/codec"
+	"github.com/cairn/cairn/codec/fault"
+)
 
 // The Format and Version of the archives that are written.
 const (
 	Format  = "cairn.archive"
 	Version = 1
 )
+
+// The names by which an archive can be followed as it streams.
+const (
+	ManifestName  = "manifest.json"
+	ObjectsPrefix = "objects/"
+	EndName       = "end.json"
+	FailureName   = "error.json"
+)
+
+// Failure is the last entry of an export that failed after it had begun.
+type Failure struct {
+	Code   fault.Code `json:"code"`
+	Detail string     `json:"detail"`
+}
 
 // Manifest is what a view claims. Nobody signs it.
 type Manifest struct {
