@@ -96,7 +96,7 @@ func (c *collector) checkClose(earlier *chain) error {
 	if v.Receipts == 0 {
 		period.PrevHash, period.Head = closed.PrevHash, closed.PrevHash
 	}
-	earlier.close = &closed
+	earlier.close, v.Stated = &closed, &closed
 	c.noteSigner(closed.Signer)
 	if err := closed.Verify(c.keys); err != nil {
 		return err

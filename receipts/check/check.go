@@ -24,6 +24,9 @@ type Options struct {
 	Heads []Head
 	// Observer, unless nil, takes the vectors in place of the Report.
 	Observer Observer
+	// OnReceipt, unless nil, is told of each receipt, sound or not, in order and
+	// on the Observer's goroutine.
+	OnReceipt func(*Facts)
 }
 
 // Observer is told everything, in order and on one goroutine, before it is known
@@ -50,7 +53,7 @@ func Parts(ctx context.Context, parts iter.Seq2[oer.Part, error], options Option
 	for range workers {
 		group.Go(func() error {
 			for b := range work {
-				b.verify(ctx)
+				b.verify(ctx, options.OnReceipt != nil)
 			}
 			return nil
 		})
@@ -100,12 +103,16 @@ type batch struct {
 	keys     oer.Keys
 	done     chan struct{}
 	verdicts []oer.Verdict // one for each part
+	facts    []Facts       // likewise, if they are wanted
 	err      error
 }
 
-func (b *batch) verify(ctx context.Context) {
+func (b *batch) verify(ctx context.Context, withFacts bool) {
 	defer close(b.done)
 	b.verdicts = make([]oer.Verdict, len(b.parts))
+	if withFacts {
+		b.facts = make([]Facts, len(b.parts))
+	}
 	for i, part := range b.parts {
 		if b.err = ctx.Err(); b.err != nil {
 			return
@@ -118,6 +125,9 @@ func (b *batch) verify(ctx context.Context) {
 			return
 		}
 		b.verdicts[i] = receipt.Verify(b.keys)
+		if withFacts {
+			b.facts[i] = factsOf(receipt, &b.verdicts[i])
+		}
 	}
 }
 

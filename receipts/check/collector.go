@@ -9,11 +9,12 @@ import (
 
 // collector takes verdicts in order, and runs the checks across receipts.
 type collector struct {
-	report   Report
-	observer Observer
-	keys     oer.Keys
-	chains   map[string]*chain
-	current  *vector // stays after its end, until the next begins
+	report    Report
+	observer  Observer
+	onReceipt func(*Facts)
+	keys      oer.Keys
+	chains    map[string]*chain
+	current   *vector // stays after its end, until the next begins
 
 	failuresListed, unmeteredListed int
 }
@@ -38,9 +39,10 @@ type citation struct {
 
 func newCollector(options Options) *collector {
 	c := &collector{
-		report:   Report{OK: true, Trusted: options.Trust != nil, Signers: map[string]string{}},
-		observer: options.Observer,
-		chains:   map[string]*chain{},
+		report:    Report{OK: true, Trusted: options.Trust != nil, Signers: map[string]string{}},
+		observer:  options.Observer,
+		onReceipt: options.OnReceipt,
+		chains:    map[string]*chain{},
 	}
 	for _, head := range options.Heads {
 		c.report.Heads = append(c.report.Heads, HeadResult{Head: head})
@@ -57,6 +59,9 @@ func (c *collector) take(b *batch) error {
 			err = c.publish()
 			c.current = &vector{source: part.Vector}
 		case oer.PartReceipt:
+			if c.onReceipt != nil {
+				c.onReceipt(&b.facts[i])
+			}
 			err = c.receipt(&b.verdicts[i])
 		case oer.PartEnd:
 			err = c.end(part.Vector)

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/receipts/ledger"
 	"github.com/cairn/cairn/receipts/oer"
 )
 
@@ -32,6 +33,8 @@ type Vector struct {
 	Summary   `json:",embed"`
 	Unmetered []string  `json:"unmetered"` // receipt IDs, in order
 	Failures  []Failure `json:"failures"`
+	// Stated is its close, sound or not, if it has one that can be read.
+	Stated *ledger.Close `json:"-"`
 }
 
 // Summary is the part of a Vector that does not grow with its length.
@@ -117,9 +120,11 @@ func ParseHead(s string) (Head, error) {
 
 // isOf reports whether a vector may be the head's chain. Bare receipts have no name to compare.
 func (h Head) isOf(v *oer.Vector) bool {
-	named := func(name string) bool {
-		at := strings.LastIndexByte(name, '@')
-		return name == h.Chain || at >= 0 && name[:at] == h.Chain
-	}
-	return v.Bare || named(v.Name) || v.Chain != "" && named(v.Chain)
+	return v.Bare || h.Names(v.Name) || v.Chain != "" && h.Names(v.Chain)
+}
+
+// Names reports whether the head is of this chain, with or without its @REPO.
+func (h Head) Names(chain string) bool {
+	at := strings.LastIndexByte(chain, '@')
+	return chain == h.Chain || at >= 0 && chain[:at] == h.Chain
 }

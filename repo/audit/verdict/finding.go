@@ -34,5 +34,6 @@ const (
 	ReceiptDuplicate    Code = "receipt_duplicate"    // its outcome is signed twice
 	ChainInvalid        Code = "chain_invalid"        // a chain's document cannot be read
 	RangeMismatch       Code = "range_mismatch"       // a chain does not hold what the manifest says
+	KeyConflict         Code = "key_conflict"         // an archive gives one signer two keys
 	ArchiveMismatch     Code = "archive_mismatch"     // an archive's entries are not those that its end counts
 )

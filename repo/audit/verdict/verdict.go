@@ -61,6 +61,8 @@ type Report struct {
 	// oer.Grades, and leaves out the grades that no run has.
 	Joules []Energy `json:"joules"`
 	Tokens Tokens   `json:"tokens"`
+	// OtherJoules sums the rest of the sound chains: withheld runs, and work that is no run.
+	OtherJoules map[oer.Grade]string `json:"other_joules"`
 
 	Chains []Chain `json:"chains"`
 	// Heads are those that the caller expected.
