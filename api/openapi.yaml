@@ -210,6 +210,24 @@ paths:
           content:
             application/json: {schema: {$ref: "#/components/schemas/VerifyReport"}}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/export:
+    post:
+      operationId: export
+      summary: Read the archive of a selection
+      description: >-
+        A filter that matches nothing, or an ID that is not stored, is `not_found`. After an error in mid-stream, the last
+        entry is `error.json` where that is possible, and the connection is broken.
+      x-right: read
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/Selection"}}
+      responses:
+        "200":
+          description: The archive
+          content:
+            application/x-tar: {schema: {type: string, format: binary}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/refs:
     get:
       operationId: listRefs
@@ -766,6 +784,17 @@ components:
       properties:
         objects: {type: array, items: {$ref: "#/components/schemas/ObjectInfo"}}
         next: {type: string, description: Absent on the last page}
+    Selection:
+      type: object
+      description: Filters intersect. An empty object selects every run and chain, and all that they, refs and pins reach.
+      additionalProperties: false
+      properties:
+        context: {type: string}
+        run: {type: string, description: "In any context, unless one is given"}
+        since: {$ref: "#/components/schemas/Time"}
+        until: {$ref: "#/components/schemas/Time"}
+        chain: {type: string, description: "That chain, and the runs signed into it"}
+        ids: {type: array, minItems: 1, items: {$ref: "#/components/schemas/ID"}, description: "Objects to add; with no filter, all that is selected"}
     VerifyRequest:
       type: object
       required: [roots]

@@ -58,6 +58,7 @@ var routes = []route{
 	{http.MethodPut, "/v1/keys/{signer}", rightOwner, (*server).trustKey, nil},
 	{http.MethodGet, "/v1/signer", rightRead, (*server).getSigner, nil},
 	{http.MethodPut, "/v1/signer", rightOwner, (*server).setSigner, nil},
+	{http.MethodPost, "/v1/export", rightRead, (*server).export, nil},
 	{http.MethodGet, "/v1/status", rightRead, (*server).status, nil},
 	{http.MethodPost, "/v1/stop", rightOwner, (*server).shutDown, nil},
 }

@@ -69,6 +69,7 @@ type server struct {
 	stop      context.CancelCauseFunc
 	abandon   context.CancelCauseFunc // denies the requests in flight their time to finish
 	verifies  *semaphore.Weighted
+	exports   *semaphore.Weighted // apart from verifies, since an export may be piped into an import
 	// working admits what a request keeps while it works: its lists of IDs,
 	// its batches. It is apart from repo.Memory because such a request goes on
 	// to wait for that. Never wait for working while holding repo.Memory.
@@ -104,7 +105,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	}
 	s := &server{
 		config: config, log: config.Logger, repo: repository, router: newRouter(routes), startedAt: time.Now().UTC(),
-		verifies: semaphore.NewWeighted(maxVerifies), working: store.NewBudget(),
+		verifies: semaphore.NewWeighted(maxVerifies), exports: semaphore.NewWeighted(maxExports), working: store.NewBudget(),
 	}
 	return s.serve(ctx)
 }
