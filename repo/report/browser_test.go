@@ -64,12 +64,14 @@ type tab struct {
 	received []string // what reached the server
 }
 
-func open(t *testing.T, browser context.Context, r *verdict.Report) *tab {
+func open(browser context.Context, t *testing.T, r *verdict.Report) *tab {
 	t.Helper()
 	page, b := render(t, r), &tab{T: t}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		b.note(&b.received, request.URL.Path)
-		w.Write(page)
+		if _, err := w.Write(page); err != nil {
+			t.Log(err)
+		}
 	}))
 	t.Cleanup(server.Close)
 	ctx, cancel := chromedp.NewContext(browser)

@@ -22,7 +22,7 @@ func TestInChromium(t *testing.T) {
 	browser := startChromium(t)
 
 	t.Run("the verdict and what was not proved come first", func(t *testing.T) {
-		b := open(t, browser, sample("nightly"))
+		b := open(browser, t, sample("nightly"))
 		b.expect(visible("h1, h2"), "FAILED,Not proved,Findings,Runs,Cost of the proved runs,Chains and ledgers,Keys and expected heads")
 		b.expect(visible("#unproved li > *"), "1,run with no signature,1,run still running,1,signed run withheld from the selection")
 		b.do(chromedp.EmulateViewport(375, 700))
@@ -30,7 +30,7 @@ func TestInChromium(t *testing.T) {
 	})
 
 	t.Run("filters by keyboard", func(t *testing.T) {
-		b := open(t, browser, sample("nightly"))
+		b := open(browser, t, sample("nightly"))
 		b.search("EXTRACT night")
 		b.expect(runNames, "nightly / extract")
 		b.expect(visible("#findings .tag"), "")
@@ -43,7 +43,7 @@ func TestInChromium(t *testing.T) {
 	})
 
 	t.Run("opens runs by keyboard", func(t *testing.T) {
-		b := open(t, browser, sample("nightly"))
+		b := open(browser, t, sample("nightly"))
 		b.do(chromedp.Focus("#run-1 summary"))
 		b.press(kb.Enter)
 		b.expect(visible(".run figcaption"), "")
@@ -53,7 +53,7 @@ func TestInChromium(t *testing.T) {
 	})
 
 	t.Run("follows dark mode, and prints on white", func(t *testing.T) {
-		b := open(t, browser, sample("nightly"))
+		b := open(browser, t, sample("nightly"))
 		b.emulate("screen", "light")
 		b.expect(background, "rgb(246, 245, 241)")
 		b.emulate("screen", "dark")
@@ -69,7 +69,7 @@ func TestInChromium(t *testing.T) {
 	})
 
 	t.Run("reads without script", func(t *testing.T) {
-		b := open(t, browser, sample("nightly"))
+		b := open(browser, t, sample("nightly"))
 		if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
 			t.Fatal(err)
 		}
@@ -81,8 +81,8 @@ func TestInChromium(t *testing.T) {
 	t.Run("keeps markup as text, and asks for nothing", func(t *testing.T) {
 		const markup = `"'></title></svg></script><img src=/x onerror="document.title=1"><b>`
 		elements := "document.querySelectorAll('*').length"
-		want := open(t, browser, sample("harmless")).value(elements)
-		b := open(t, browser, sample(markup))
+		want := open(browser, t, sample("harmless")).value(elements)
+		b := open(browser, t, sample(markup))
 		b.expect(elements, want)
 		b.expect(runNames+"[0]", markup+" / train")
 		b.expect("document.title", "FAILED · Cairn audit")
@@ -102,7 +102,7 @@ func TestInChromium(t *testing.T) {
 	})
 
 	t.Run("summarises 100,000 runs", func(t *testing.T) {
-		b := open(t, browser, crowded())
+		b := open(browser, t, crowded())
 		if n, err := strconv.Atoi(b.value("document.querySelectorAll('*').length")); err != nil || n > 70_000 {
 			t.Errorf("%d elements: %v", n, err)
 		}

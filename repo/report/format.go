@@ -93,8 +93,18 @@ const (
 	plain hue = "plain"
 )
 
-func tone(s verdict.Standing) hue {
-	return map[verdict.Standing]hue{verdict.Proved: good, verdict.Unsigned: warn, verdict.Running: plain, verdict.Faulty: bad}[s]
+// A tag is a word in a hue.
+type tag struct {
+	Word string
+	Hue  hue
+}
+
+// standingTag never says "proved" on the strength of an archive's own keys.
+func standingTag(s verdict.Standing, anchor verdict.Anchor) tag {
+	if s == verdict.Proved && anchor == verdict.Embedded {
+		return tag{"consistent", plain}
+	}
+	return tag{string(s), map[verdict.Standing]hue{verdict.Proved: good, verdict.Unsigned: warn, verdict.Running: plain, verdict.Faulty: bad}[s]}
 }
 
 func verdictHue(v verdict.Verdict) hue {

@@ -23,6 +23,7 @@ type page struct {
 	Hue       hue
 	Keys      string // where they came from
 	Size      string
+	Proved    string // the word for a run that checks
 	Unproved  []unproved
 	Histogram *histogram
 	Runs      []listedRun
@@ -39,6 +40,7 @@ type unproved struct {
 type listedRun struct {
 	verdict.Run
 	Anchor  string
+	Tag     tag
 	Span    bar
 	Family  *diagram
 	Objects *diagram
@@ -60,6 +62,7 @@ func newPage(r *verdict.Report) *page {
 	p := &page{
 		Report: r, Hue: verdictHue(r.Verdict), Keys: keySources[r.Anchor], Size: humanize.IBytes(uint64(r.Checked.Bytes)),
 		Unproved: listUnproved(r.NotProved), Costs: listCosts(r.Joules), Listed: listChains(r.Chains),
+		Proved: standingTag(verdict.Proved, r.Anchor).Word,
 	}
 	if r.Detail != nil {
 		p.Histogram = newHistogram(r.Detail.Timeline)
@@ -74,7 +77,7 @@ func (p *page) AnchorOf(key run.Key) string { return p.anchors[key] }
 func (p *page) listRuns(runs []verdict.Run) {
 	p.anchors = make(map[run.Key]string, len(runs))
 	for i, r := range runs {
-		p.Runs = append(p.Runs, listedRun{Run: r, Anchor: "run-" + strconv.Itoa(i+1)})
+		p.Runs = append(p.Runs, listedRun{Run: r, Anchor: "run-" + strconv.Itoa(i+1), Tag: standingTag(r.Standing, p.Anchor)})
 		p.anchors[r.Key] = p.Runs[i].Anchor
 	}
 	for i, span := range spans(runs) {

@@ -42,7 +42,6 @@ var templates = sync.OnceValue(func() *template.Template {
 		"count":  count,
 		"exact":  exact,
 		"when":   when,
-		"tone":   tone,
 	}).ParseFS(sources, "*.html"))
 })
 

@@ -34,6 +34,15 @@ func TestOnlyAPassLooksLikeOne(t *testing.T) {
 	}
 }
 
+func TestAnArchivesOwnKeysProveNothing(t *testing.T) {
+	r := sample("a")
+	expectText(t, r, "Runs proved", ">proved<", "Cost of the proved runs")
+	r.Anchor = verdict.Embedded
+	if page := expectText(t, r, "Runs consistent", "Cost of the consistent runs"); strings.Contains(page, ">proved<") {
+		t.Error("a run is called proved")
+	}
+}
+
 func TestFiguresAreExact(t *testing.T) {
 	expectText(t, sample("a"), "9,007,199,254,740,993.000000001", "18,446,744,073,709,551,617", "-123,456.7891")
 }
@@ -63,7 +72,9 @@ func TestThePageStaysSmall(t *testing.T) {
 
 func TestAFailedWriteIsReported(t *testing.T) {
 	reader, writer := io.Pipe()
-	reader.Close()
+	if err := reader.Close(); err != nil {
+		t.Fatal(err)
+	}
 	if err := report.Write(writer, sample("a")); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
 	}
