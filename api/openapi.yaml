@@ -671,6 +671,72 @@ paths:
           content:
             application/json: {schema: {$ref: "#/components/schemas/Key"}}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/import:
+    post:
+      operationId: import
+      summary: Check an archive, and store what the repository lacks
+      description: |
+        Nothing is stored unless all of it is sound and agrees with the repository. No key becomes trusted.
+      x-right: write
+      requestBody:
+        required: true
+        content:
+          application/x-tar: {schema: {type: string, format: binary}}
+      responses:
+        "200":
+          description: What was added
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Transferred"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/import/backup:
+    post:
+      operationId: importBackup
+      summary: Bring a backup up to date
+      description: |
+        The repository must have the archive's ID, no signing key, and nothing that its source lacks.
+      x-right: owner
+      requestBody:
+        required: true
+        content:
+          application/x-tar: {schema: {type: string, format: binary}}
+      responses:
+        "200":
+          description: What was added
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Transferred"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/inventory:
+    get:
+      operationId: inventory
+      summary: List what the repository has
+      description: |
+        Send the answer unchanged to another daemon's exportMissing.
+      x-right: read
+      parameters:
+        - {name: backup, in: query, description: Ask for a backup, schema: {type: boolean, default: false}}
+      responses:
+        "200":
+          description: The inventory
+          content:
+            application/jsonl: {schema: {type: string}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/export/missing:
+    post:
+      operationId: exportMissing
+      summary: Write an archive of all that an inventory lacks
+      description: |
+        It fails as export does. It is a backup if the inventory asks for one.
+      x-right: read
+      requestBody:
+        required: true
+        content:
+          application/jsonl: {schema: {type: string}}
+      responses:
+        "200":
+          description: An archive
+          content:
+            application/x-tar: {schema: {type: string, format: binary}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/status:
     get:
       operationId: status
@@ -1090,6 +1156,27 @@ components:
         closes: {type: integer}
         closed_through: {type: integer, description: "The number of the last receipt that a close covers"}
         local: {type: boolean, description: "This repository may issue to it and close it"}
+        receipts_before: {type: integer, description: "Receipts that are not stored, if it was imported from its middle"}
+        closes_before: {type: integer, description: "Closes that are not stored, likewise"}
+    Transferred:
+      type: object
+      description: What was added. The known ones were in the archive, and already stored.
+      required: [objects, object_bytes, runs, runs_advanced, receipts, closes, known_objects, known_runs, known_receipts, pinned, unresolved, unpinned, ref_changes, keys]
+      properties:
+        objects: {type: integer}
+        object_bytes: {type: integer}
+        runs: {type: integer}
+        runs_advanced: {type: integer}
+        receipts: {type: integer}
+        closes: {type: integer}
+        known_objects: {type: integer}
+        known_runs: {type: integer}
+        known_receipts: {type: integer}
+        pinned: {type: integer}
+        unresolved: {type: integer}
+        unpinned: {type: integer}
+        ref_changes: {type: integer}
+        keys: {type: integer}
     Chains:
       type: object
       required: [chains]

@@ -48,6 +48,9 @@ func (k *Keeper) Stage(ctx context.Context, r Range) (*Staged, error) {
 		}
 	}
 	err = i.batches(ctx, refuseStranger, func(batch []step, _ bool) error { return c.check(ctx, batch) })
+	if err == nil && c.reached == r.Base.Receipts {
+		err = fault.Errorf(fault.Invalid, "the document holds no receipt")
+	}
 	return &Staged{i}, err
 }
 

@@ -37,6 +37,7 @@ type Repository struct {
 	dir       string // absolute
 	lock      *os.File
 	landmarks []landmark
+	importing chan struct{}
 }
 
 // Open takes the lock and opens the repository in dir. It creates nothing
@@ -61,7 +62,7 @@ func Open(dir string, logger *slog.Logger) (*Repository, error) {
 	if err != nil {
 		return nil, errors.Join(err, unlock(lock))
 	}
-	r := &Repository{Repository: backend, Receipts: receipts.NewKeeper(backend, keyRing(dir)), dir: dir, lock: lock}
+	r := &Repository{Repository: backend, Receipts: receipts.NewKeeper(backend, keyRing(dir)), dir: dir, lock: lock, importing: make(chan struct{}, 1)}
 	r.Runs = runs.NewKeeper(backend, r.Receipts)
 	if r.landmarks, err = findLandmarks(dir); err != nil {
 		return nil, errors.Join(err, r.Close())
@@ -74,6 +75,17 @@ func Open(dir string, logger *slog.Logger) (*Repository, error) {
 }
 
 func keyRing(dir string) *keys.Ring { return keys.NewRing(filepath.Join(dir, "keys")) }
+
+// BeginImport waits until no other import runs, so that none changes what
+// another has checked.
+func (r *Repository) BeginImport(ctx context.Context) (end func(), err error) {
+	select {
+	case r.importing <- struct{}{}:
+		return func() { <-r.importing }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
 
 // Close closes the store, and only then gives up the lock.
 func (r *Repository) Close() error {

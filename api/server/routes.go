@@ -59,6 +59,10 @@ var routes = []route{
 	{http.MethodGet, "/v1/signer", rightRead, (*server).getSigner, nil},
 	{http.MethodPut, "/v1/signer", rightOwner, (*server).setSigner, nil},
 	{http.MethodPost, "/v1/export", rightRead, (*server).export, nil},
+	{http.MethodPost, "/v1/export/missing", rightRead, (*server).exportMissing, nil},
+	{http.MethodGet, "/v1/inventory", rightRead, (*server).inventory, []string{"backup"}},
+	{http.MethodPost, "/v1/import", rightWrite, (*server).importArchive, nil},
+	{http.MethodPost, "/v1/import/backup", rightOwner, (*server).receiveBackup, nil},
 	{http.MethodGet, "/v1/status", rightRead, (*server).status, nil},
 	{http.MethodPost, "/v1/stop", rightOwner, (*server).shutDown, nil},
 }

@@ -63,7 +63,7 @@ func TestOpenAPIEqualsTheWireTypes(t *testing.T) {
 		api.CloseRequest{}, api.Close{}, api.Closes{}, api.Mismatch{}, api.Refusal{}, api.ChainCheck{},
 		api.Key{}, api.Keys{}, api.TrustRequest{}, api.SignerRequest{},
 		api.Finished{}, api.Runs{}, api.Invocations{}, api.Context{}, api.Contexts{}, api.Event{},
-		api.Ref{}, api.Refs{}, api.RefRequest{}, api.RefChange{}, api.RefLog{}, api.Why{}, api.Reason{},
+		api.Ref{}, api.Refs{}, api.RefRequest{}, api.RefChange{}, api.RefLog{}, api.Why{}, api.Reason{}, api.Transferred{},
 	} {
 		wireType := reflect.TypeOf(wire)
 		var members, required []string

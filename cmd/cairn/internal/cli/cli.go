@@ -50,7 +50,7 @@ func (a *app) groups() []group {
 		{"Runs", []*cobra.Command{a.execCommand(), a.runCommand(), a.identityCommand()}},
 		{"Receipts", []*cobra.Command{a.receiptCommand(), a.chainCommand(), a.ledgerCommand(), a.keyCommand()}},
 		{"Checks", []*cobra.Command{a.verifyCommand()}},
-		{"Archives and copies", []*cobra.Command{a.exportCommand()}},
+		{"Archives and copies", []*cobra.Command{a.exportCommand(), a.importCommand(), a.syncCommand(), a.backupCommand()}},
 		{"Repository and daemon", []*cobra.Command{a.initCommand(), a.serveCommand(), a.statusCommand(), a.stopCommand()}},
 		{"This program", []*cobra.Command{a.versionCommand(), a.completionCommand(), helpCommand()}},
 	}

@@ -1,0 +1,91 @@
+package server
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+
+	"github.com/cairn/cairn/api"
+	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/repo"
+	"github.com/cairn/cairn/repo/transfer"
+)
+
+func (s *server) importArchive(c *call) error { return s.takeArchive(c, transfer.Import) }
+
+func (s *server) receiveBackup(c *call) error { return s.takeArchive(c, transfer.Receive) }
+
+func (s *server) takeArchive(c *call, take func(context.Context, *repo.Repository, io.ReaderAt, int64) (transfer.Result, error)) error {
+	received := spool{dir: s.config.Dir, memory: ioStep}
+	defer received.close()
+	size, err := io.CopyBuffer(&received, c.limited("an archive", api.MaxArchiveSize), make([]byte, ioStep))
+	if err != nil {
+		return err
+	}
+	content, err := received.reader()
+	if err != nil {
+		return err
+	}
+	end, err := s.repo.BeginImport(c.ctx)
+	if err != nil {
+		return err
+	}
+	defer end()
+	result, err := take(c.ctx, s.repo, content.(io.ReaderAt), size)
+	if err != nil {
+		return err
+	}
+	return reply(c, api.Transferred(result))
+}
+
+func (s *server) inventory(c *call) error {
+	backup, err := c.flag("backup", false)
+	if err != nil {
+		return err
+	}
+	c.begin(http.StatusOK, api.MediaLines, unknownLength)
+	out := bufio.NewWriterSize(c, ioStep)
+	if err := transfer.WriteInventory(c.ctx, s.repo, backup, out); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+func (s *server) exportMissing(c *call) error {
+	target, err := transfer.ReadInventory(c.limited("an inventory", api.MaxInventorySize))
+	if err != nil {
+		return cmp.Or(c.bodyErr, err)
+	}
+	if err := s.exports.Acquire(c.ctx, 1); err != nil {
+		return err
+	}
+	defer s.exports.Release(1)
+	c.begin(http.StatusOK, api.MediaTar, unknownLength)
+	if err = transfer.Send(c.ctx, s.repo, target, c); err != nil && c.answering {
+		err = errors.Join(err, c.flush()) // so that the cause arrives before the connection is broken
+	}
+	return err
+}
+
+// limitedBody is a request's body that fails once it has passed a limit.
+type limitedBody struct {
+	call        *call
+	what        string
+	limit, read int64
+}
+
+func (c *call) limited(what string, limit int64) io.Reader {
+	return &limitedBody{call: c, what: what, limit: limit}
+}
+
+func (b *limitedBody) Read(p []byte) (int, error) {
+	if max(b.read, b.call.request.ContentLength) > b.limit {
+		return 0, fault.Errorf(fault.ErrTooLarge, "%s may have at most %d bytes", b.what, b.limit)
+	}
+	n, err := b.call.Read(p)
+	b.read += int64(n)
+	return n, err
+}
