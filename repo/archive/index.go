@@ -7,7 +7,9 @@ import (
 	"io"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/repo/archive/view"
 )
@@ -133,11 +135,20 @@ func (x *indexer) readManifest(e entry) error {
 	case kind.Version > view.Version:
 		return fault.Errorf(fault.Invalid, "the archive is of version %d, and this Cairn reads up to %d: use a newer one", kind.Version, view.Version)
 	}
-	if err := json.Unmarshal(text, &x.manifest, json.RejectUnknownMembers(true), json.WithUnmarshalers(checkedChains())); err != nil {
+	if err := json.Unmarshal(text, &x.manifest, json.RejectUnknownMembers(true), json.WithUnmarshalers(json.JoinUnmarshalers(checkedChains(), checkedIDs))); err != nil {
 		return errBroken("%s cannot be read: %s", ManifestName, err.Error())
 	}
 	return nil
 }
+
+// checkedIDs refuses null, which takes more memory as an ID than as text.
+var checkedIDs = json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, id *codec.ID) error {
+	token, err := decoder.ReadToken()
+	if err == nil {
+		*id, err = codec.ParseID(token.String())
+	}
+	return err
+})
 
 // checkedChains refuses a bad chain as soon as it is read, so that a list of
 // empty ones cannot take more memory than its text.

@@ -121,7 +121,7 @@ func (v *Repository) findWithheld(ctx context.Context, undecided map[string]*cha
 			return err
 		}
 		c := undecided[r.Chain]
-		if c == nil || r.ReceiptNumber <= c.Start || r.ReceiptNumber > c.End || v.manifest.Selection.Covers(r) && !v.options.leavesOut(r) {
+		if c == nil || r.ReceiptNumber <= c.Start || r.ReceiptNumber > c.End || v.has(r) {
 			continue
 		}
 		c.withheld = true

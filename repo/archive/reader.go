@@ -146,9 +146,9 @@ func (r *Reader) Runs(ctx context.Context) iter.Seq2[view.Run, error] {
 	}
 }
 
-// maxRunValues is far above what the limits of a run allow. It bounds the memory
+// maxRunValues is above what the limits of a run allow. It bounds the memory
 // that a line of empty invocations would decode to.
-const maxRunValues = 1 << 19
+const maxRunValues = 1 << 18
 
 var strictMembers = json.RejectUnknownMembers(true)
 

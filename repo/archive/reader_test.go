@@ -57,6 +57,7 @@ func TestABrokenContainerIsRefusedInLittleMemory(t *testing.T) {
 		"unknown member":     {manifest(`"version": 1`, `"version": 1, "more": 1`), "manifest.json cannot be read"},
 		"chain outside":      {manifest(`chains/000001.json`, `../x`), "not the name of a chain's file"},
 		"chain listed twice": {manifest(`chains/000002.json`, `chains/000001.json`), "listed twice"},
+		"null root":          {manifest(`"roots": [`, `"roots": [null,`), "is not an ID"},
 		"no end":             {pack(files[:n-1]...), "has no end.json"},
 		"padded with zeros":  {append(bytes.Clone(good), make([]byte, 512)...), "padded with 512 bytes"},
 		"two archives":       {slices.Concat(good, good), "padded"},

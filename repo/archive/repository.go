@@ -66,7 +66,11 @@ func (v *Repository) GetObjects(ctx context.Context, ids []codec.ID, visit func(
 func (v *Repository) Runs(ctx context.Context) iter.Seq2[view.Run, error] {
 	return func(yield func(view.Run, error) bool) {
 		for r, err := range v.candidates(ctx) {
-			if (err != nil || v.manifest.Selection.Covers(r) && !v.options.leavesOut(r)) && !yield(r, err) || err != nil {
+			if err != nil {
+				yield(r, err)
+				return
+			}
+			if v.has(r) && !yield(r, nil) {
 				return
 			}
 		}
@@ -76,6 +80,11 @@ func (v *Repository) Runs(ctx context.Context) iter.Seq2[view.Run, error] {
 			}
 		}
 	}
+}
+
+// has reports whether an ended run is in the view.
+func (v *Repository) has(r view.Run) bool {
+	return v.manifest.Selection.Covers(r) && !v.options.leavesOut(r)
 }
 
 // candidates yields every selected ended run, and perhaps others.
