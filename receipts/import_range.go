@@ -3,7 +3,6 @@ package receipts
 import (
 	"context"
 	"io"
-	"math"
 
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/receipts/ledger"
@@ -20,6 +19,9 @@ type Range struct {
 	AlsoTrust oer.Keys
 }
 
+// maxBase is the first count that a close cannot state.
+const maxBase = 1 << 53
+
 // Staged is a range that the repository could take when it was checked.
 type Staged struct{ importer *importer }
 
@@ -30,8 +32,8 @@ func (k *Keeper) Stage(ctx context.Context, r Range) (*Staged, error) {
 	if full, err := k.Resolve(string(r.Chain)); err != nil || full != r.Chain {
 		return nil, fault.Errorf(fault.Invalid, "%.300q is not the full name of a chain", r.Chain)
 	}
-	if r.Base.Closes > r.Base.Receipts || r.Base.Receipts > math.MaxInt64>>10 {
-		return nil, fault.Errorf(fault.Invalid, "no chain has %d closes of %d receipts", r.Base.Closes, r.Base.Receipts)
+	if r.Base.Receipts >= maxBase {
+		return nil, fault.Errorf(fault.Invalid, "no chain has %d receipts", r.Base.Receipts)
 	}
 	document, err := outline(ctx, r.Document)
 	if err != nil {
@@ -86,6 +88,9 @@ func (c *checker) checkPlace(snapshot store.Snapshot, h head, s *step) error {
 	}
 	switch number := c.reached; {
 	case h.length == 0:
+		if c.base.Closes > c.base.Receipts {
+			return fault.Errorf(fault.Invalid, "no chain has %d closes of %d receipts", c.base.Closes, c.base.Receipts)
+		}
 		// A chain begins here only where a period does, and one of our own only at its start.
 		if c.base.Receipts > 0 && (c.base.Closes == 0 || c.isLocal(h.chain)) {
 			return h.conflict(Gap, "%q would lack its receipts 1 to %d: import those first", h.chain, c.base.Receipts)
