@@ -210,6 +210,21 @@ paths:
           content:
             application/json: {schema: {$ref: "#/components/schemas/VerifyReport"}}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/audit:
+    post:
+      operationId: audit
+      summary: Check runs, outcomes, graphs, receipts and ledgers together
+      x-right: read
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/AuditRequest"}}
+      responses:
+        "200":
+          description: The audit ran to its end, whatever the verdict
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/AuditReport"}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/export:
     post:
       operationId: export
@@ -850,6 +865,66 @@ components:
       properties:
         objects: {type: array, items: {$ref: "#/components/schemas/ObjectInfo"}}
         next: {type: string, description: Absent on the last page}
+    AuditRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        selection: {$ref: "#/components/schemas/Selection"}
+        trust: {$ref: "#/components/schemas/ChainCheck/properties/trust"}
+        heads: {$ref: "#/components/schemas/ChainCheck/properties/heads"}
+        not_links: {type: array, items: {type: string}, description: "Each TYPE:FIELD"}
+        detail: {type: boolean, description: Also a timeline and up to 200 runs}
+    AuditReport:
+      type: object
+      required: [verdict, claimed, anchor, signers, findings, finding_count, findings_by_code, checked, not_proved, joules, tokens, other_joules, chains, heads, withheld]
+      properties:
+        verdict: {type: string, enum: [FAILED, EMPTY, UNANCHORED, INCOMPLETE, PASSED]}
+        claimed: {type: object, description: Signed by nobody, properties: {archive: {type: boolean}, repository: {type: string}, selection: {type: string}}}
+        anchor: {type: string, enum: [given, repository, accepted, embedded], description: Where the keys came from}
+        signers: {type: object, additionalProperties: {type: string}}
+        findings:
+          type: array
+          maxItems: 1000
+          items:
+            type: object
+            required: [code, detail]
+            properties:
+              code: {type: string}
+              run: {type: object, properties: {context: {type: string}, run: {type: string}}}
+              object: {$ref: "#/components/schemas/ID"}
+              path: {$ref: "#/components/schemas/IDList"}
+              chain: {type: string}
+              receipt: {type: integer}
+              close: {type: integer}
+              detail: {type: string}
+        finding_count: {type: integer}
+        findings_by_code: {type: object, additionalProperties: {type: integer}}
+        checked: {type: object, additionalProperties: {type: integer}, description: "runs, proved_runs, receipts, closes, objects and bytes"}
+        not_proved:
+          type: object
+          additionalProperties: {type: integer}
+          description: "unsigned_runs, running_runs, unmetered_receipts, withheld_runs, schemaless_objects, chains_without_start and chains_without_head"
+        joules:
+          type: array
+          description: Of the proved runs
+          items: {type: object, properties: {grade: {type: string}, joules: {type: string}, runs: {type: integer}}}
+        tokens: {type: object, additionalProperties: {type: string}, description: "Of the proved runs, in decimal: input, output, total, cached_input and reasoning"}
+        other_joules: {type: object, additionalProperties: {type: string}, description: "By grade, of withheld runs and of work that is no run"}
+        chains:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              ok: {type: boolean}
+              receipts: {type: integer}
+              from_start: {type: boolean}
+              head: {type: string}
+              closes: {type: integer}
+              ledgers: {type: array, maxItems: 1000, items: {type: object}}
+        heads: {type: array, items: {type: object, properties: {chain: {type: string}, hash: {type: string}, found: {type: boolean}, later: {type: integer}}}}
+        withheld: {type: array, maxItems: 100, items: {type: object, properties: {chain: {type: string}, number: {type: integer}}}}
+        detail: {type: object, properties: {timeline: {type: array, items: {type: object}}, runs: {type: array, items: {type: object}}}}
     Selection:
       type: object
       description: Filters intersect. An empty object selects every run and chain, and all that they, refs and pins reach.

@@ -25,6 +25,18 @@ func ParseNotLink(text string) (NotLink, error) {
 	return NotLink{Type: objectType, Field: field}, nil
 }
 
+// ParseNotLinks reads several.
+func ParseNotLinks(texts []string) ([]NotLink, error) {
+	notLinks := make([]NotLink, len(texts))
+	for i, text := range texts {
+		var err error
+		if notLinks[i], err = ParseNotLink(text); err != nil {
+			return nil, err
+		}
+	}
+	return notLinks, nil
+}
+
 func (n NotLink) String() string { return n.Type + ":" + n.Field }
 
 // notLinks lists the excused fields of each type.

@@ -27,6 +27,7 @@ var routes = []route{
 	{http.MethodPost, "/v1/artifacts", rightWrite, (*server).putArtifact, []string{"pin"}},
 	{http.MethodGet, "/v1/artifacts/{id}", rightRead, (*server).getArtifact, nil},
 	{http.MethodPost, "/v1/verify", rightRead, (*server).verify, nil},
+	{http.MethodPost, "/v1/audit", rightRead, (*server).audit, nil},
 	{http.MethodGet, "/v1/refs", rightRead, (*server).listRefs, []string{"prefix", "limit", "after"}},
 	{http.MethodGet, "/v1/refs/{ref}", rightRead, (*server).getRef, nil},
 	{http.MethodPut, "/v1/refs/{ref}", rightWrite, (*server).setRef, nil},

@@ -42,14 +42,9 @@ func verifyOptions(request api.VerifyRequest) (graph.VerifyOptions, error) {
 	if request.MaxPath < 0 {
 		return options, fault.Errorf(fault.Invalid, "max_path is %d: want a number of edges above 0", request.MaxPath)
 	}
-	for _, text := range request.NotLinks {
-		notLink, err := graph.ParseNotLink(text)
-		if err != nil {
-			return options, err
-		}
-		options.NotLinks = append(options.NotLinks, notLink)
-	}
-	return options, nil
+	var err error
+	options.NotLinks, err = graph.ParseNotLinks(request.NotLinks)
+	return options, err
 }
 
 func (s *server) verifyChain(c *call, chain receipts.Name) error {
@@ -57,19 +52,9 @@ func (s *server) verifyChain(c *call, chain receipts.Name) error {
 	if err != nil {
 		return err
 	}
-	var trust oer.Keys
-	if request.Trust != nil {
-		trust = oer.Keys{}
-	}
-	for signer, key := range request.Trust {
-		if trust[signer], err = oer.ParsePublicKey(key); err != nil {
-			return fault.Errorf(fault.Invalid, "trust: the key of %.300q is no Ed25519 public key in lowercase hex", signer)
-		}
-	}
-	for _, head := range request.Heads {
-		if head.Chain == "" || head.Hash == "" {
-			return fault.Errorf(fault.Invalid, `heads: each needs a "chain" and a "hash"`)
-		}
+	trust, err := trustOf(request)
+	if err != nil {
+		return err
 	}
 	if err := s.verifies.Acquire(c.ctx, 1); err != nil {
 		return err
@@ -80,4 +65,22 @@ func (s *server) verifyChain(c *call, chain receipts.Name) error {
 		return err
 	}
 	return reply(c, report)
+}
+
+// trustOf checks a request, and returns its keys, or nil if it names none.
+func trustOf(request api.ChainCheck) (trust oer.Keys, err error) {
+	if request.Trust != nil {
+		trust = oer.Keys{}
+	}
+	for signer, key := range request.Trust {
+		if trust[signer], err = oer.ParsePublicKey(key); err != nil {
+			return nil, fault.Errorf(fault.Invalid, "trust: the key of %.300q is no Ed25519 public key in lowercase hex", signer)
+		}
+	}
+	for _, head := range request.Heads {
+		if head.Chain == "" || head.Hash == "" {
+			return nil, fault.Errorf(fault.Invalid, `heads: each needs a "chain" and a "hash"`)
+		}
+	}
+	return trust, nil
 }

@@ -37,13 +37,7 @@ A chain cannot show that its tail was cut. Pass a head that you kept to prove th
 			if err != nil {
 				return err
 			}
-			var query api.ChainCheck
-			if options.Trust != nil {
-				query.Trust = map[string]string{}
-			}
-			for signer, key := range options.Trust {
-				query.Trust[signer] = key.String()
-			}
+			query := api.ChainCheck{Trust: keysInHex(options.Trust)}
 			var failed []string
 			for i, chain := range chains {
 				if i > 0 && !a.out.json {

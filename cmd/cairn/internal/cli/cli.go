@@ -49,7 +49,7 @@ func (a *app) groups() []group {
 		{"Questions", []*cobra.Command{a.graphCommand(), a.referrersCommand(), a.whyCommand()}},
 		{"Runs", []*cobra.Command{a.execCommand(), a.runCommand(), a.identityCommand()}},
 		{"Receipts", []*cobra.Command{a.receiptCommand(), a.chainCommand(), a.ledgerCommand(), a.keyCommand()}},
-		{"Checks", []*cobra.Command{a.verifyCommand()}},
+		{"Checks", []*cobra.Command{a.verifyCommand(), a.auditCommand()}},
 		{"Archives and copies", []*cobra.Command{a.exportCommand(), a.importCommand(), a.syncCommand(), a.backupCommand()}},
 		{"Repository and daemon", []*cobra.Command{a.initCommand(), a.serveCommand(), a.statusCommand(), a.stopCommand()}},
 		{"This program", []*cobra.Command{a.versionCommand(), a.completionCommand(), helpCommand()}},

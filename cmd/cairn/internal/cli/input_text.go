@@ -34,15 +34,20 @@ func spoolText(arg string) (*os.File, error) {
 		return nil, err
 	}
 	defer file.Close()
-	spool, err := os.CreateTemp("", "cairn-")
+	return spool(arg, asText(file))
+}
+
+// spool copies an argument's input to a file with no name.
+func spool(arg string, input io.Reader) (*os.File, error) {
+	file, err := os.CreateTemp("", "cairn-")
 	if err != nil {
 		return nil, err
 	}
-	if err = os.Remove(spool.Name()); err == nil {
-		_, err = io.Copy(spool, asText(file))
+	if err = os.Remove(file.Name()); err == nil {
+		_, err = io.Copy(file, input)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", inputName(arg), err), spool.Close())
+		return nil, errors.Join(fmt.Errorf("%s: %w", inputName(arg), err), file.Close())
 	}
-	return spool, nil
+	return file, nil
 }

@@ -38,3 +38,15 @@ func (f *verifyFlags) options() (options check.Options, err error) {
 	}
 	return options, nil
 }
+
+// keysInHex gives keys as the API takes them, and nil for nil.
+func keysInHex(keys oer.Keys) map[string]string {
+	if keys == nil {
+		return nil
+	}
+	inHex := map[string]string{}
+	for signer, key := range keys {
+		inHex[signer] = key.String()
+	}
+	return inHex
+}

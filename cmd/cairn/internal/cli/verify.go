@@ -47,10 +47,13 @@ path from the root. Exit 1 if there is any, and 5 if a path is longer than the l
 			return a.concludeVerify(report)
 		}),
 	}
-	flags := command.Flags()
-	flags.IntVar(&query.MaxPath, "max-path", codec.MaxPath, "follow paths of up to `N` edges")
-	flags.StringArrayVar(&query.NotLinks, "not-link", nil, "`TYPE:FIELD` holds plain digests, not links; may be repeated")
+	command.Flags().IntVar(&query.MaxPath, "max-path", codec.MaxPath, "follow paths of up to `N` edges")
+	addNotLink(command, &query.NotLinks)
 	return command
+}
+
+func addNotLink(command *cobra.Command, into *[]string) {
+	command.Flags().StringArrayVar(into, "not-link", nil, "`TYPE:FIELD` holds plain digests, not links; may be repeated")
 }
 
 func (a *app) printReport(ctx context.Context, daemon *client.Client, report api.VerifyReport) error {
