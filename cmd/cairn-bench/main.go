@@ -76,7 +76,7 @@ func usage() {
 		if r.large {
 			note = " (large)"
 		}
-		fmt.Fprintf(out, "  %-16s %s%s\n", r.name, r.work, note)
+		fmt.Fprintf(out, "  %-18s %s%s\n", r.name, r.work, note)
 	}
 }
 

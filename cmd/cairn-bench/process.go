@@ -54,7 +54,10 @@ func (c command) build(ctx context.Context, s *scope) *exec.Cmd {
 
 // timed runs the command, and returns its output and the seconds it took. The
 // output goes through a file, so that reading it takes no processor meanwhile.
-func (c command) timed(s *scope) ([]byte, float64, error) {
+func (c command) timed(s *scope) ([]byte, float64, error) { return c.runBy(s, (*exec.Cmd).Run) }
+
+// runBy is timed, with run to start the process and wait for it.
+func (c command) runBy(s *scope, run func(*exec.Cmd) error) ([]byte, float64, error) {
 	stdout, err := os.Create(s.newPath())
 	if err != nil {
 		return nil, 0, err
@@ -72,7 +75,7 @@ func (c command) timed(s *scope) ([]byte, float64, error) {
 		cmd.Stdin = stdin
 	}
 	start := time.Now()
-	err = cmd.Run()
+	err = run(cmd)
 	elapsed := time.Since(start).Seconds()
 	if err != nil {
 		return nil, 0, c.failed(err, stderr.Bytes())

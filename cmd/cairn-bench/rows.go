@@ -101,6 +101,14 @@ var rows = []row{
 		{"restic restore", resticTool, noTarget, checkoutTree(openRestic)},
 		{"cp -R", nil, noTarget, copyTree},
 	}},
+	{name: "export", work: "Export the tree", unit: seconds, sides: []side{
+		{"Cairn", nil, noTarget, exportTree},
+		{"cairn add", nil, atLeast(1), addTree(openCairn)},
+	}},
+	{name: "import", work: "Import the tree", unit: seconds, sides: []side{
+		{"Cairn", nil, noTarget, importTree},
+		{"cairn add", nil, atLeast(1), addTree(openCairn)},
+	}},
 	{name: "diff", work: "CLI diff of two 100,000-file trees that differ in one file", unit: milliseconds, sides: []side{
 		{"Cairn", nil, noTarget, cairnDiff},
 		{"git diff-tree", gitTool, noTarget, gitDiff},
@@ -128,7 +136,21 @@ var rows = []row{
 	}},
 	{name: "receipts", work: "Verify 20,000 chained receipts", unit: perSecond, sides: []side{
 		{"Cairn", nil, noTarget, cairnReceiptVerify},
-		{"bare Ed25519 on all cores", nil, atLeast(0.7), bareSignatures},
+		{"bare Ed25519 on all cores", nil, atLeast(0.7), bareSignatures(verifiedReceipts)},
+	}},
+	{name: "audit", work: "Audit 100,000 signed runs in the repository", unit: perSecond, sides: []side{
+		{"Cairn", nil, noTarget, auditRate(inRepository)},
+		{"bare Ed25519 on all cores", nil, atLeast(0.5), bareSignatures(auditedRuns)},
+	}},
+	{name: "audit-archive", work: "Audit 100,000 signed runs from an archive", unit: perSecond, sides: []side{
+		{"Cairn", nil, noTarget, auditRate(fromArchive)},
+		{"bare Ed25519 on all cores", nil, atLeast(0.5), bareSignatures(auditedRuns)},
+	}},
+	{name: "audit-rss", work: "Daemon's peak RSS, auditing 100,000 signed runs", unit: mib, peakOf: 2, sides: []side{
+		{"Cairn", nil, under(512, mib), daemonAuditRSS},
+	}},
+	{name: "audit-archive-rss", work: "Peak RSS, auditing 100,000 signed runs from an archive", unit: mib, peakOf: 2, sides: []side{
+		{"Cairn", nil, under(512, mib), archiveAuditRSS},
 	}},
 	{name: "chain-heap", work: "Daemon's peak heap (sampled), verifying 1,000,000 stored receipts", unit: mib, peakOf: 2, large: true, sides: []side{
 		{"Cairn", nil, under(256, mib), cairnChainHeap},

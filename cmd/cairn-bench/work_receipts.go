@@ -84,18 +84,20 @@ func cairnReceiptVerify(s *scope) (round, error) {
 	}, err
 }
 
-// bareSignatures checks the same signatures, already decoded, and nothing else.
-func bareSignatures(s *scope) (round, error) {
-	chain, err := newSignedChain(s.scaled(verifiedReceipts))
-	return func(s *scope) (float64, error) {
-		key := chain.signer.PublicKey().Bytes()
-		return rate(s, runtime.GOMAXPROCS(0), len(chain.hashes), func(_, i int) error {
-			if !ed25519.Verify(key, chain.hashes[i], chain.signatures[i]) {
-				return fmt.Errorf("signature %d does not verify", i)
-			}
-			return nil
-		})
-	}, err
+// bareSignatures checks n receipts' signatures, already decoded, and nothing else.
+func bareSignatures(n int) func(*scope) (round, error) {
+	return func(s *scope) (round, error) {
+		chain, err := newSignedChain(s.scaled(n))
+		return func(s *scope) (float64, error) {
+			key := chain.signer.PublicKey().Bytes()
+			return rate(s, runtime.GOMAXPROCS(0), len(chain.hashes), func(_, i int) error {
+				if !ed25519.Verify(key, chain.hashes[i], chain.signatures[i]) {
+					return fmt.Errorf("signature %d does not verify", i)
+				}
+				return nil
+			})
+		}, err
+	}
 }
 
 // issueEach issues one receipt a request to a chain that has so many already,

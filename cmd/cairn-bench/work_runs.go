@@ -36,7 +36,7 @@ func finishOne(s *scope, c *client.Client, n int, signed bool) error {
 }
 
 // storeRuns stores the runs numbered from first, and settles.
-func (d *daemon) storeRuns(s *scope, first, n int, status run.Status) error {
+func (d *daemon) storeRuns(s *scope, first, n int, status run.Status, signed bool) error {
 	clients, err := d.connectMany(s, fillClients)
 	if err != nil {
 		return err
@@ -45,7 +45,7 @@ func (d *daemon) storeRuns(s *scope, first, n int, status run.Status) error {
 		if _, err := clients[c].SaveRun(s.ctx, runKey(first+i), run.Header{}); err != nil || status == run.Running {
 			return err
 		}
-		return finishOne(s, clients[c], first+i, false)
+		return finishOne(s, clients[c], first+i, signed)
 	})
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func cairnWithRuns(s *scope, n int) (*daemon, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d, d.storeRuns(s, 0, n, run.Completed)
+	return d, d.storeRuns(s, 0, n, run.Completed, false)
 }
 
 // terminalWrites is a row's work. Each side holds so many ended runs, and each
@@ -80,7 +80,7 @@ func (w terminalWrites) cairn(row *scope) (round, error) {
 		first := stored
 		stored += n
 		// Settling starts a daemon, which has to outlast the round.
-		if err := d.storeRuns(row, first, n, run.Running); err != nil {
+		if err := d.storeRuns(row, first, n, run.Running, false); err != nil {
 			return 0, err
 		}
 		clients, err := d.connectMany(s, w.clients)

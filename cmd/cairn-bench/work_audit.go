@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+
+	"github.com/go-json-experiment/json"
+
+	audited "github.com/cairn/cairn/repo/audit/verdict"
+	"github.com/cairn/cairn/runs/run"
+)
+
+const auditedRuns = 100_000
+
+// An auditor returns the command that audits all of a daemon's runs.
+type auditor func(*scope, *daemon) (command, error)
+
+func inRepository(_ *scope, d *daemon) (command, error) { return d.cairn.with("audit", "--json"), nil }
+
+// fromArchive stops the daemon, and leaves the auditor a file and a key.
+func fromArchive(s *scope, d *daemon) (command, error) {
+	archive, _, err := d.export(s)
+	if err != nil {
+		return command{}, err
+	}
+	key, _, err := d.cairn.with("key", "show").timed(s)
+	if err != nil {
+		return command{}, err
+	}
+	keyFile, err := s.newFile(key)
+	if err != nil {
+		return command{}, err
+	}
+	return command{path: s.cairn}.with("audit", "--json", "--archive", archive, "--trust", keyFile), d.stop()
+}
+
+// prepareAudit stores the signed runs in a new repository.
+func prepareAudit(s *scope, auditor auditor) (*daemon, command, error) {
+	d, err := startCairn(s)
+	if err == nil {
+		err = d.storeRuns(s, 0, s.scaled(auditedRuns), run.Completed, true)
+	}
+	if err != nil {
+		return nil, command{}, err
+	}
+	audit, err := auditor(s, d)
+	return d, audit, err
+}
+
+// proveAll runs an audit, which must prove every run, and returns its seconds.
+func proveAll(s *scope, audit command, run func(*exec.Cmd) error) (float64, error) {
+	output, elapsed, err := audit.runBy(s, run)
+	if err != nil {
+		return 0, err
+	}
+	var report audited.Report
+	if err := json.Unmarshal(output, &report); err != nil {
+		return 0, fmt.Errorf("reading the audit's report: %w", err)
+	}
+	return elapsed, expect("runs proved", int(report.Checked.Proved), s.scaled(auditedRuns))
+}
+
+// auditRate times the whole command, from its start to its exit.
+func auditRate(auditor auditor) func(*scope) (round, error) {
+	return func(s *scope) (round, error) {
+		_, audit, err := prepareAudit(s, auditor)
+		return func(s *scope) (float64, error) {
+			elapsed, err := proveAll(s, audit, (*exec.Cmd).Run)
+			return float64(s.scaled(auditedRuns)) / elapsed, err
+		}, err
+	}
+}
+
+func daemonAuditRSS(row *scope) (round, error) {
+	d, audit, err := prepareAudit(row, inRepository)
+	return func(s *scope) (float64, error) {
+		// Each round has a new process, whose peak is the audit's alone.
+		if err := d.settle(row); err != nil {
+			return 0, err
+		}
+		if _, err := proveAll(s, audit, (*exec.Cmd).Run); err != nil {
+			return 0, err
+		}
+		peak, err := d.peakRSS()
+		return float64(peak) / (1 << 20), err
+	}, err
+}
+
+func archiveAuditRSS(s *scope) (round, error) {
+	_, audit, err := prepareAudit(s, fromArchive)
+	return func(s *scope) (float64, error) {
+		var peak int64
+		_, err := proveAll(s, audit, func(cmd *exec.Cmd) (err error) {
+			peak, err = runForPeakRSS(cmd)
+			return err
+		})
+		return float64(peak) / (1 << 20), err
+	}, err
+}
