@@ -1,7 +1,8 @@
 #!/bin/sh
 # Stores a directory in a temporary repository, reads it back, verifies it, ends a
 # run exactly once, records and replays a command, keeps a chain of receipts with
-# its ledger, and shows tampered copies being caught. `make demo` runs it as
+# its ledger, audits an archive offline, and shows tampered copies being caught.
+# `make demo` runs it as
 #
 #	CAIRN=bin/cairn DIR=some/directory sh docs/demo.sh
 set -eu
@@ -50,6 +51,19 @@ caught() { exits 1 "$@"; }
 
 short() { printf '%.12s' "$1"; }
 
+# tamper changes one byte: the last digit of the last $mark in the given files.
+tamper() {
+	last_file='' last_offset=''
+	for file in "$@"; do
+		offset=$(LC_ALL=C grep -abo "$mark" "$file" | sed -n '$s/:.*//p')
+		if [ -n "$offset" ]; then
+			last_file=$file last_offset=$offset
+		fi
+	done
+	printf '9' | dd of="${last_file:?the mark was not found}" bs=1 seek=$((last_offset + 7)) conv=notrunc 2>/dev/null
+	echo "(changed $mark to score=99 in ${last_file#"$work"/})"
+}
+
 step "Store a directory"
 cairn init
 tree=$(cairn add -- "$dir")
@@ -68,7 +82,7 @@ if [ -n "$name" ]; then
 fi
 
 step "Put an envelope that links the directory to a result, and get it"
-# Random bytes do not compress, so the last step can find them in the journal.
+# Random bytes do not compress, so a later step can find them in the journal.
 # The mark starts a line, because some greps give a line's offset, not a match's.
 mark="score=97"
 mkdir "$work/results"
@@ -135,19 +149,25 @@ step "Tamper with one byte in a copy of the repository"
 cairn stop
 cp -R "$work/repo" "$work/copy"
 export CAIRN_REPO="$work/copy"
-for segment in "$work"/copy/journal/*.seg; do
-	offset=$(LC_ALL=C grep -abo "$mark" "$segment" | sed -n '$s/:.*//p')
-	if [ -n "$offset" ]; then
-		last_segment=$segment last_offset=$offset
-	fi
-done
-printf '9' | dd of="$last_segment" bs=1 seek=$((last_offset + 7)) conv=notrunc 2>/dev/null
-echo "(changed $mark to score=99 in journal/${last_segment##*/})"
+tamper "$work"/copy/journal/*.seg
 caught verify "$report"
 caught cat "$(short "$results"):model.bin"
 
 step "Heal it from the original"
 cairn add --resend "$work/results"
 cairn verify "$report"
+
+step "Export everything for an auditor, who gets this file and the public key"
+export CAIRN_REPO="$work/repo"
+cairn export -o "$work/evidence.tar"
+cairn stop
+
+step "Audit it with no repository and no daemon"
+export CAIRN_REPO="$work/none"
+cairn audit --archive "$work/evidence.tar" --trust "$work/signer.key"
+
+step "Change one byte of the archive, and be caught"
+tamper "$work/evidence.tar"
+caught audit --archive "$work/evidence.tar" --trust "$work/signer.key"
 
 step "Done; removing the temporary repositories"
