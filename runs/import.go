@@ -43,7 +43,7 @@ func (c *Copy) Arrival(snapshot store.Snapshot) (Arrival, error) {
 
 func (c *Copy) meet(snapshot store.Snapshot) (Arrival, reading, error) {
 	key := c.Run.Key()
-	if err := key.Check(); err != nil {
+	if err := cmp.Or(key.Check(), c.Run.CheckSettled()); err != nil {
 		return Known, reading{}, err
 	}
 	here, err := read(snapshot, key, new(reading))

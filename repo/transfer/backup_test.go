@@ -166,3 +166,14 @@ func TestOnlyARunMakesARunsReceipt(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestARestoredBackupTakesBackWhatCameAfterIt(t *testing.T) {
+	lost := fullSite(t)
+	restored, spare := lost.twin(), lost.twin()
+	lost.work("after the backup")
+	spare.added(spare.sync(lost))
+	equal(t, restored.added(restored.sync(spare)).Receipts, 1)
+	restored.work("after the restore")
+	equal(t, restored.chain(restored.chainName()).Length, 6)
+	restored.auditsCleanly()
+}

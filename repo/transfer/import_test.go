@@ -135,6 +135,7 @@ func TestBadArchivesChangeNothing(t *testing.T) {
 		"receipt 1":            replaced("chains/", `"node"`, `"rack"`),
 		"close":                replaced("chains/", `"balanced":true`, `"balanced":false`),
 		"range_mismatch":       replaced("manifest", `"end": 3`, `"end": 4`),
+		"pass_index":           replaced("runs/", `"pass_index":0,"root":"running"`, `"root":"running"`),
 		"neither in it":        replaced("manifest", `"roots": [`, `"roots": ["`+strings.Repeat("0", 64)+`",`),
 	} {
 		to.refuses(fault.Invalid, phrase, func() (Result, error) { return to.take(archive) })

@@ -3,7 +3,17 @@ package run
 import (
 	"cmp"
 	"reflect"
+	"slices"
 )
+
+// CheckSettled refuses a copy of a run that is not in the form that Save leaves,
+// on which later writes and the indexes rely.
+func (r *Run) CheckSettled() error {
+	var c checker
+	c.require(slices.Equal(r.Inputs, setOf(r.Inputs)), "inputs", "must be sorted, with no repeats")
+	c.require(r.Lineage.Root != "" && r.Lineage.PassIndex != nil, "lineage", "must have its root and pass_index")
+	return c.err()
+}
 
 // Advances reports whether a copy of a run from another repository is further
 // on than the stored one, which may be nil. A copy that is the same or older is
