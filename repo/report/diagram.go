@@ -85,7 +85,7 @@ func objects(nodes []*picture.Node) *diagram {
 }
 
 func objectBox(n *picture.Node, name string) box {
-	b := box{Hue: plain, Label: cmp.Or(name, n.Type), Note: short(n.ID) + " " + cmp.Or(string(n.Problem), n.Type)}
+	b := box{Hue: plain, Label: cmp.Or(name, n.Type), Note: short(n.ID) + " " + cmp.Or(string(n.Problem), strings.TrimPrefix(n.Type, "cairn."))}
 	b.Title = strings.Join([]string{name, n.ID.String(), n.Type, n.Summary}, " ")
 	if n.Omitted > 0 {
 		b.Note = fmt.Sprintf("%s +%s", short(n.ID), plural(n.Omitted, "link"))

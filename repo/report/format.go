@@ -82,6 +82,23 @@ func when(t run.Time) string {
 	return t.UTC().Format("2006-01-02 15:04:05 UTC")
 }
 
+// closedAt shows an unsound close's time as it is, if it is no time.
+func closedAt(stored string) string {
+	t, err := run.ParseTime(stored)
+	if err != nil {
+		return text(stored)
+	}
+	return when(t)
+}
+
+// detail shortens the ID of the finding's object, which follows it in full.
+func detail(f verdict.Finding) string {
+	if f.Object == nil {
+		return text(f.Detail)
+	}
+	return text(strings.ReplaceAll(f.Detail, f.Object.String(), short(*f.Object)))
+}
+
 // A hue is a class in page.css. It never says what the words do not.
 type hue string
 

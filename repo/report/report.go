@@ -31,17 +31,19 @@ var (
 // templates is parsed on first use, since most commands never write a page.
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
-		"policy": policy,
-		"style":  func() template.CSS { return template.CSS(style) },
-		"script": func() template.JS { return template.JS(script) },
-		"text":   text,
-		"name":   name,
-		"path":   path,
-		"plural": plural,
-		"status": status,
-		"count":  count,
-		"exact":  exact,
-		"when":   when,
+		"policy":   policy,
+		"style":    func() template.CSS { return template.CSS(style) },
+		"script":   func() template.JS { return template.JS(script) },
+		"text":     text,
+		"name":     name,
+		"path":     path,
+		"plural":   plural,
+		"status":   status,
+		"count":    count,
+		"exact":    exact,
+		"detail":   detail,
+		"closedAt": closedAt,
+		"when":     when,
 	}).ParseFS(sources, "*.html"))
 })
 

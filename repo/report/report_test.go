@@ -44,7 +44,7 @@ func TestAnArchivesOwnKeysProveNothing(t *testing.T) {
 }
 
 func TestFiguresAreExact(t *testing.T) {
-	expectText(t, sample("a"), "9,007,199,254,740,993.000000001", "18,446,744,073,709,551,617", "-123,456.7891")
+	expectText(t, sample("a"), "9,007,199,254,740,993.000000001", "18,446,744,073,709,551,617", "-123,456.7891", "3,720.85 J")
 }
 
 func TestHiddenCharactersAreSpelledOut(t *testing.T) {

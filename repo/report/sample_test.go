@@ -49,10 +49,11 @@ func sample(stored string) *verdict.Report {
 		Findings: []verdict.Finding{
 			{Code: "corrupt", Run: &runs[0].Key, Object: new(idOf(4)), Path: []codec.ID{idOf(0), idOf(1), idOf(4)}, Chain: stored, Detail: stored},
 		},
-		Checked:   verdict.Checked{Runs: 4, Proved: 1, Receipts: 3, Closes: 1, Objects: 5},
-		NotProved: verdict.NotProved{Unsigned: 1, Running: 1, Withheld: 1},
-		Joules:    []verdict.Energy{{Grade: oer.Measured, Joules: "9007199254740993.000000001", Runs: 1}},
-		Tokens:    verdict.Tokens{Total: "18446744073709551617"},
+		Checked:     verdict.Checked{Runs: 4, Proved: 1, Receipts: 3, Closes: 1, Objects: 5},
+		NotProved:   verdict.NotProved{Unsigned: 1, Running: 1, Withheld: 1},
+		Joules:      []verdict.Energy{{Grade: oer.Measured, Joules: "9007199254740993.000000001", Runs: 1}},
+		OtherJoules: map[oer.Grade]string{oer.Simulated: "3720.85"},
+		Tokens:      verdict.Tokens{Total: "18446744073709551617"},
 		Chains: []verdict.Chain{{Name: stored, OK: true, Head: stored, Closes: 1, Ledgers: []verdict.Ledger{
 			{Number: 1, Sound: true, Balanced: true, ClosedAt: stored, Meter: stored, Difference: "-123456.7891"},
 		}}},
