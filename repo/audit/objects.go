@@ -9,11 +9,9 @@ import (
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/graph"
+	"github.com/cairn/cairn/repo/archive"
 	"github.com/cairn/cairn/repo/audit/verdict"
 )
-
-// harm maps each object that is faulty, or reaches one that is, to that fault's code.
-type harm map[codec.ID]verdict.Code
 
 // checkObjects verifies all that the runs and the manifest name, in one walk.
 func (a *auditor) checkObjects(ctx context.Context) (harm, error) {
@@ -40,10 +38,41 @@ func (a *auditor) checkObjects(ctx context.Context) (harm, error) {
 			a.findings.add(verdict.Finding{Code: verdict.Code(found.Code), Object: &found.ID, Path: found.Path, Detail: found.Detail})
 		}
 	}
+	if err := a.checkUnreached(ctx, harmed); err != nil {
+		return nil, err
+	}
 	if len(report.Findings) == 0 {
 		return harmed, nil
 	}
-	return harmed, harmed.spread(ctx, a.view, roots)
+	above, err := harmed.ancestry(ctx, a.view, a.roots, roots)
+	if err != nil {
+		return nil, err
+	}
+	harmed.spread(above)
+	above.startAtRuns(a.findings.listed, a.roots)
+	return harmed, nil
+}
+
+// checkUnreached holds an archive's other objects to their IDs, so that no file
+// passes here which sha256sum or an import would refuse.
+func (a *auditor) checkUnreached(ctx context.Context, harmed harm) error {
+	file, isFile := a.view.(*archive.Reader)
+	if !isFile || a.Only.Filtered() || len(harmed) == 0 && file.Summary().Objects == uint64(a.report.Checked.Objects) {
+		return nil
+	}
+	var ids []codec.ID
+	for id := range file.Objects() {
+		if harmed[id] == "" {
+			ids = append(ids, id)
+		}
+	}
+	return file.GetObjects(ctx, ids, func(i int, _ []byte, err error) error {
+		if !isDamage(err) {
+			return err
+		}
+		a.findings.add(verdict.Finding{Code: verdict.Code(graph.Corrupt), Object: &ids[i], Detail: err.Error()})
+		return nil
+	})
 }
 
 func (a *auditor) withoutAbsent(ctx context.Context, roots []codec.ID) (present []codec.ID, absent []graph.Finding, err error) {
@@ -64,50 +93,4 @@ func (a *auditor) withoutAbsent(ctx context.Context, roots []codec.ID) (present 
 		}
 	}
 	return present, absent, nil
-}
-
-// spread adds all that reaches a fault. The verifier gives one path to each,
-// and no run that shares the object may count as proved.
-func (h harm) spread(ctx context.Context, getter graph.Getter, roots []codec.ID) error {
-	parents := map[codec.ID][]codec.ID{}
-	var queue, harmed []codec.ID
-	meet := func(id codec.ID) {
-		if _, met := parents[id]; met {
-			return
-		}
-		if parents[id] = nil; h[id] == "" {
-			queue = append(queue, id)
-		} else {
-			harmed = append(harmed, id)
-		}
-	}
-	for _, root := range roots {
-		meet(root)
-	}
-	for len(queue) > 0 {
-		ids := queue[:min(len(queue), lookupBatch)]
-		queue = queue[len(ids):]
-		err := getter.GetObjects(ctx, ids, func(i int, envelope []byte, err error) error {
-			if err != nil && !isDamage(err) {
-				return err
-			}
-			object, _ := codec.Inspect(ids[i], envelope) // one that cannot be read has no links
-			for _, link := range object.Links {
-				meet(link.ID)
-				parents[link.ID] = append(parents[link.ID], ids[i])
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	for i := 0; i < len(harmed); i++ {
-		for _, parent := range parents[harmed[i]] {
-			if h[parent] == "" {
-				h[parent], harmed = h[harmed[i]], append(harmed, parent)
-			}
-		}
-	}
-	return nil
 }
