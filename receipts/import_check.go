@@ -97,7 +97,11 @@ func (c *checker) checkReceipt(snapshot store.Snapshot, h head, s *step) error {
 		c.vector.add(s.receipt)
 		return nil
 	}
-	refusal := h.refuse(s.position, s.entry.id, findings)
+	number := s.position
+	if c.base != nil { // a range's receipts are known by their numbers in the chain
+		number += c.base.Receipts
+	}
+	refusal := h.refuse(number, s.entry.id, findings)
 	if slices.Contains(findings.Reasons(), oer.SignerUnknown) {
 		refusal.detail += c.adviceOnTrust(s.entry.signer)
 	}

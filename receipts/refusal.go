@@ -45,7 +45,7 @@ type Error struct {
 
 // Refusal says which receipt was refused and why.
 type Refusal struct {
-	Position  uint64 // in the request, from 1
+	Position  uint64 // in the request or, for a Range, in the chain; from 1
 	ReceiptID string
 	Reasons   []string
 }

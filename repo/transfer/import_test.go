@@ -239,3 +239,12 @@ func TestSyncFillsInWithheldRuns(t *testing.T) {
 	equal(t, to.added(to.sync(from)).Runs, 4)
 	to.auditsCleanly()
 }
+
+func TestARefusalGivesAReceiptsNumberInItsChain(t *testing.T) {
+	from := newSite(t)
+	from.work("a", "b")
+	from.closeLedger("2")
+	from.work("c")
+	stranger, later := newSite(t), from.export(view.Selection{Run: "c"})
+	stranger.refuses(fault.Invalid, "receipt 3 is refused: signer_unknown", func() (Result, error) { return stranger.take(later) })
+}
