@@ -13,16 +13,9 @@ import (
 // readArchive indexes the archive that an argument names. The file is to be
 // closed when the reader is no longer needed.
 func readArchive(ctx context.Context, arg string) (*archive.Reader, io.Closer, error) {
-	input, err := openInput(arg)
+	file, err := openSeekable(arg)
 	if err != nil {
 		return nil, nil, err
-	}
-	file, isFile := input.(*os.File)
-	if info, err := os.Stat(arg); !isFile || err != nil || !info.Mode().IsRegular() {
-		defer input.Close()
-		if file, err = spool(arg, input); err != nil {
-			return nil, nil, err
-		}
 	}
 	size, err := file.Seek(0, io.SeekEnd)
 	var reader *archive.Reader

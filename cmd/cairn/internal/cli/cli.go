@@ -11,8 +11,10 @@
 //	escape.go     users' text on a terminal
 //	input.go      files, stdin and text encodings
 //	input_text.go text files, read whole or spooled
+//	spool.go      input copied to a nameless file
 //	ids.go        IDs, prefixes, refs and ID:PATH
 //	ref_flag.go   --ref
+//	selection.go  --context, --run, --since, --until and --chain
 //	outfile.go    -o FILE
 //	progress.go   progress on a terminal
 //	interrupt.go  cleaning up after Ctrl-C

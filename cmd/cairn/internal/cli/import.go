@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -42,39 +41,6 @@ already: see ` + "`cairn key add`.",
 			return a.printTransferred(added, "imported %s", "the repository already has all of it")
 		}),
 	}
-}
-
-// openSeekable opens a regular file, and copies any other input to a nameless one.
-func openSeekable(arg string) (*os.File, error) {
-	input, err := openInput(arg)
-	if err != nil {
-		return nil, err
-	}
-	if file, ok := input.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return file, nil
-		}
-	}
-	defer input.Close()
-	return spoolIn("", func(w io.Writer) error {
-		_, err := io.Copy(w, input)
-		return err
-	})
-}
-
-// spoolIn returns a nameless file in dir, or else the temporary directory, with what fill wrote.
-func spoolIn(dir string, fill func(io.Writer) error) (*os.File, error) {
-	file, err := os.CreateTemp(dir, "cairn-")
-	if err != nil {
-		return nil, err
-	}
-	if err = os.Remove(file.Name()); err == nil {
-		err = fill(file)
-	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
 }
 
 func (a *app) upload(ctx context.Context, archive *os.File, take func(context.Context, io.ReadSeeker) (api.Transferred, error)) (api.Transferred, error) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -35,19 +34,4 @@ func spoolText(arg string) (*os.File, error) {
 	}
 	defer file.Close()
 	return spool(arg, asText(file))
-}
-
-// spool copies an argument's input to a file with no name.
-func spool(arg string, input io.Reader) (*os.File, error) {
-	file, err := os.CreateTemp("", "cairn-")
-	if err != nil {
-		return nil, err
-	}
-	if err = os.Remove(file.Name()); err == nil {
-		_, err = io.Copy(file, input)
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", inputName(arg), err), file.Close())
-	}
-	return file, nil
 }
