@@ -83,6 +83,20 @@ func (k *Keeper) Keys(ctx context.Context, after string) iter.Seq2[Key, error] {
 	})
 }
 
+// Trusted returns every trusted key, as a verifier takes them.
+func (k *Keeper) Trusted(ctx context.Context) (oer.Keys, error) { return keysOf(k.Keys(ctx, "")) }
+
+func keysOf(listed iter.Seq2[Key, error]) (oer.Keys, error) {
+	trust := oer.Keys{}
+	for key, err := range listed {
+		if err != nil {
+			return nil, err
+		}
+		trust[key.Signer], _ = oer.ParsePublicKey(key.PublicKey) // a bad key verifies nothing
+	}
+	return trust, nil
+}
+
 // SetSigner trusts a key and signs with it from now on. An empty name is
 // derived from the key.
 func (k *Keeper) SetSigner(ctx context.Context, signer string, private ed25519.PrivateKey) (Key, error) {

@@ -25,12 +25,8 @@ func (k *Keeper) Verify(ctx context.Context, name Name, trust oer.Keys, heads []
 		return check.Report{}, err
 	}
 	if trust == nil {
-		trust = oer.Keys{}
-		for key, err := range k.signersOf(ctx, name) {
-			if err != nil {
-				return check.Report{}, err
-			}
-			trust[key.Signer], _ = oer.ParsePublicKey(key.PublicKey) // a bad key verifies nothing
+		if trust, err = keysOf(k.signersOf(ctx, name)); err != nil {
+			return check.Report{}, err
 		}
 	}
 	anyServed, err := k.checkRecords(ctx, chain)

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/cairn/cairn/receipts"
-	"github.com/cairn/cairn/receipts/oer"
 	"github.com/cairn/cairn/repo/archive"
 	"github.com/cairn/cairn/repo/archive/view"
 	"github.com/cairn/cairn/repo/audit/verdict"
@@ -19,12 +18,9 @@ func Repository(ctx context.Context, source store.Repository, chains *receipts.K
 		return nil, err
 	}
 	if options.Trust == nil { // after the selection, so that none of its signers is newer
-		options.Trust, options.Anchor = oer.Keys{}, verdict.Repository
-		for key, err := range chains.Keys(ctx, "") {
-			if err != nil {
-				return nil, err
-			}
-			options.Trust[key.Signer], _ = oer.ParsePublicKey(key.PublicKey) // a bad key verifies nothing
+		options.Anchor = verdict.Repository
+		if options.Trust, err = chains.Trusted(ctx); err != nil {
+			return nil, err
 		}
 	}
 	return Run(ctx, selected, options)

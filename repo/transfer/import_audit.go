@@ -19,12 +19,9 @@ import (
 
 // audit holds the runs and chains to each other, under the repository's keys.
 func (i *importer) audit(ctx context.Context) error {
-	trust := oer.Keys{}
-	for key, err := range i.repo.Receipts.Keys(ctx, "") {
-		if err != nil {
-			return err
-		}
-		trust[key.Signer], _ = oer.ParsePublicKey(key.PublicKey) // a bad key verifies nothing
+	trust, err := i.repo.Receipts.Trusted(ctx)
+	if err != nil {
+		return err
 	}
 	if i.backup != nil {
 		maps.Copy(trust, i.backup.keys)
