@@ -18,6 +18,7 @@ import (
 const (
 	maxIdle      = 128
 	bufferSize   = 32 << 10
+	streamStep   = 256 << 10
 	socketBuffer = 1 << 20 // the kernel may grant less
 )
 
@@ -123,7 +124,11 @@ func (c *conn) write(req request) error {
 		_, _ = c.out.Write(piece)
 	}
 	if stream != nil {
-		if _, err := io.Copy(c.out, stream); err != nil {
+		if err := c.out.Flush(); err != nil {
+			return err
+		}
+		// Wrapped, or the connection would copy with a small buffer of its own.
+		if _, err := io.CopyBuffer(struct{ io.Writer }{c.Conn}, stream, make([]byte, streamStep)); err != nil {
 			return cmp.Or(stream.err, err)
 		}
 	}

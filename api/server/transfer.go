@@ -20,7 +20,7 @@ func (s *server) receiveBackup(c *call) error { return s.takeArchive(c, transfer
 
 func (s *server) takeArchive(c *call, take func(context.Context, *repo.Repository, io.ReaderAt, int64) (transfer.Result, error)) error {
 	received := spool{dir: s.config.Dir, memory: ioStep}
-	defer received.close()
+	defer func() { go received.close() }() // freeing a large file would delay the answer
 	size, err := io.CopyBuffer(&received, c.limited("an archive", api.MaxArchiveSize), make([]byte, ioStep))
 	if err != nil {
 		return err

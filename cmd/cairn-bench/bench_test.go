@@ -141,8 +141,8 @@ func TestSelectRows(t *testing.T) {
 	}{
 		{"add, put-*,put-1", false, []string{"put-32", "put-1", "add"}},
 		{"add,ad", false, nil},
-		{"*heap", false, []string{"heap"}},
-		{"*heap", true, []string{"heap", "chain-heap"}},
+		{"*heap", false, []string{"heap", "audit-heap"}},
+		{"*heap", true, []string{"heap", "audit-heap", "chain-heap"}},
 		{"chain-heap", false, []string{"chain-heap"}},
 		{"chain-*", false, nil},
 	} {

@@ -146,6 +146,9 @@ var rows = []row{
 		{"Cairn", nil, noTarget, auditRate(fromArchive)},
 		{"bare Ed25519 on all cores", nil, atLeast(0.5), bareSignatures(auditedRuns)},
 	}},
+	{name: "audit-heap", work: "Daemon's peak heap (sampled), auditing 100,000 signed runs", unit: mib, peakOf: 2, sides: []side{
+		{"Cairn", nil, under(512, mib), daemonAuditHeap},
+	}},
 	{name: "audit-rss", work: "Daemon's peak RSS, auditing 100,000 signed runs", unit: mib, peakOf: 2, sides: []side{
 		{"Cairn", nil, under(512, mib), daemonAuditRSS},
 	}},

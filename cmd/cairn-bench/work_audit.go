@@ -71,19 +71,34 @@ func auditRate(auditor auditor) func(*scope) (round, error) {
 	}
 }
 
-func daemonAuditRSS(row *scope) (round, error) {
+// afterRestart gives each round a new daemon, whose peak is the audit's alone.
+func afterRestart(row *scope, measure func(s *scope, d *daemon, audit func() error) (float64, error)) (round, error) {
 	d, audit, err := prepareAudit(row, inRepository)
 	return func(s *scope) (float64, error) {
-		// Each round has a new process, whose peak is the audit's alone.
 		if err := d.settle(row); err != nil {
 			return 0, err
 		}
-		if _, err := proveAll(s, audit, (*exec.Cmd).Run); err != nil {
+		return measure(s, d, func() error {
+			_, err := proveAll(s, audit, (*exec.Cmd).Run)
+			return err
+		})
+	}, err
+}
+
+func daemonAuditHeap(row *scope) (round, error) {
+	return afterRestart(row, func(s *scope, d *daemon, audit func() error) (float64, error) {
+		return d.peakDuring(s, sampleHeap, audit)
+	})
+}
+
+func daemonAuditRSS(row *scope) (round, error) {
+	return afterRestart(row, func(_ *scope, d *daemon, audit func() error) (float64, error) {
+		if err := audit(); err != nil {
 			return 0, err
 		}
 		peak, err := d.peakRSS()
 		return float64(peak) / (1 << 20), err
-	}, err
+	})
 }
 
 func archiveAuditRSS(s *scope) (round, error) {

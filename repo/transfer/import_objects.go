@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -121,7 +120,11 @@ func (u *unprepared) Object() *codec.Object { return (*codec.Object)(u) }
 
 func (i *importer) storeObjects(ctx context.Context) error {
 	return archive.InBatches(ctx, i.archive.Objects(), func(ctx context.Context, b archive.Batch) ([]store.Prepared, error) {
-		objects, err := i.read(ctx, b, bytes.Clone)
+		kept := make([]byte, 0, b.Size)
+		objects, err := i.read(ctx, b, func(envelope []byte) []byte {
+			kept = append(kept, envelope...)
+			return slices.Clip(kept[len(kept)-len(envelope):])
+		})
 		if err != nil {
 			return nil, err
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"runtime/debug"
+	"strings"
 
 	"go.etcd.io/bbolt"
 )
@@ -24,8 +25,17 @@ func (c *catalogue) write(items []item) (err error) {
 			}
 		}
 		p.link(p.old.at.key)
-		return p.apply(tx.Bucket(bucketName))
+		return p.apply(tx.Bucket(bucketName), fillFor(items))
 	})
+}
+
+// fillFor leaves room in pages for later keys, except among log entries, which
+// only ever grow at the end. Their table sorts before the rest.
+func fillFor(items []item) float64 {
+	if strings.HasPrefix(items[len(items)-1].key(), entryTable) {
+		return 1
+	}
+	return pageFill
 }
 
 // plan merges items with the entries around them, which must be written again
@@ -95,8 +105,8 @@ func (p *plan) allocate(size int) []byte {
 	return room
 }
 
-func (p *plan) apply(bucket *bbolt.Bucket) (err error) {
-	bucket.FillPercent = pageFill
+func (p *plan) apply(bucket *bbolt.Bucket, fill float64) (err error) {
+	bucket.FillPercent = fill
 	for _, e := range p.writes {
 		if e.stored == nil {
 			err = bucket.Delete(e.key)
@@ -120,6 +130,6 @@ func (c *catalogue) initialise() error {
 		var p plan
 		p.put([]byte(firstKey), nil, []byte(lastKey))
 		p.put([]byte(lastKey), nil, nil)
-		return p.apply(bucket)
+		return p.apply(bucket, pageFill)
 	})
 }
