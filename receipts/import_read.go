@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/receipts/ledger"
@@ -91,8 +89,8 @@ func (i *importer) batches(ctx context.Context, inspect func(*step), visit func(
 	var position uint64
 	var current step
 	flush := func(last bool) error {
-		inParallel(batch, func(s *step) {
-			if s.position > 0 && s.parse() {
+		store.InParallel(len(batch), func(n int) {
+			if s := &batch[n]; s.position > 0 && s.parse() {
 				inspect(s)
 			}
 		})
@@ -174,19 +172,6 @@ func (s *step) parse() bool {
 		s.entry.citation = c
 	}
 	return true
-}
-
-func inParallel(steps []step, work func(*step)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(len(steps), runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := next.Add(1); i <= int64(len(steps)); i = next.Add(1) {
-				work(&steps[i-1])
-			}
-		})
-	}
-	workers.Wait()
 }
 
 // trustCache looks each signer up once. It is safe for concurrent use.

@@ -2,12 +2,11 @@ package bolt
 
 import (
 	"bytes"
-	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/store/journal"
 )
 
@@ -51,7 +50,7 @@ func newBody(envelope []byte) journal.Body {
 		return journal.NewBody(envelope)
 	}
 	frames := make([][]byte, (len(envelope)+chunkSize-1)/chunkSize)
-	inParallel(len(frames), func(i int) {
+	store.InParallel(len(frames), func(i int) {
 		frames[i] = compress(envelope[i*chunkSize : min((i+1)*chunkSize, len(envelope))])
 	})
 	if body := journal.NewBody(frames...); compressionPays(len(envelope), body.Len()) {
@@ -74,22 +73,4 @@ func compress(chunk []byte) []byte {
 	buffer := chunkBuffers.Get().(*chunkBuffer)
 	defer chunkBuffers.Put(buffer)
 	return bytes.Clone(zstdEncoder().EncodeAll(chunk, buffer[:0]))
-}
-
-// inParallel calls work for 0 to n-1, on all cores.
-func inParallel(n int, work func(i int)) {
-	if n == 1 {
-		work(0)
-		return
-	}
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				work(i)
-			}
-		})
-	}
-	workers.Wait()
 }

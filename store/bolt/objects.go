@@ -128,7 +128,7 @@ func (r *Repository) Prepare(ctx context.Context, objects []codec.Object) ([]sto
 	all := make([]prepared, len(objects))
 	results := make([]store.Prepared, len(objects))
 	errs := make([]error, len(objects))
-	inParallel(len(objects), func(i int) {
+	store.InParallel(len(objects), func(i int) {
 		all[i] = prepared{object: objects[i], absent: !places[i].found, epoch: epoch}
 		results[i], errs[i] = &all[i], r.prepareBody(&all[i], places[i])
 	})
