@@ -30,31 +30,6 @@ func (k *Keeper) Invocations(ctx context.Context, key run.Key) ([]run.Invocation
 	return stored.Run.Invocations, nil
 }
 
-// Ancestors yields a run's parent, that run's parent, and so on, less the first
-// skip of them. It stops at one that is not stored or has come before, and
-// yields none if there is no such run.
-func (k *Keeper) Ancestors(ctx context.Context, key run.Key, skip uint64) iter.Seq2[Stored, error] {
-	return func(yield func(Stored, error) bool) {
-		seen := map[string]bool{}
-		for at := key; !seen[at.Run]; {
-			seen[at.Run] = true
-			stored, err := k.Find(ctx, at)
-			switch depth := uint64(len(seen) - 1); {
-			case errors.Is(err, fault.NotFound):
-				return
-			case err != nil:
-				yield(Stored{}, err)
-				return
-			case depth > skip && !yield(stored, nil):
-				return
-			}
-			if at.Run = stored.Run.Lineage.Parent; at.Run == "" {
-				return
-			}
-		}
-	}
-}
-
 // Contexts yields the contexts that have runs, and whose names sort above after.
 func (k *Keeper) Contexts(ctx context.Context, after string) iter.Seq2[string, error] {
 	return store.Converted(store.ScanRecords(ctx, k.repo, contextTable, after), func(record store.Record) (string, error) {

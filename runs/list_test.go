@@ -81,9 +81,8 @@ func TestLineage(t *testing.T) {
 	f.lists(Query{Context: "c", Root: "root", Since: second(2)}, "aa b")
 	f.lists(Query{Context: "c", Root: "gone"}, "orphan")
 	for name, want := range map[string]string{"aa": "a root", "root": "", "orphan": "", "absent": "", "redo": "", "x": "y", "w": "x y"} {
-		equal(t, namesOf(t, f.Ancestors(t.Context(), named(name), 0)), want)
+		equal(t, namesOf(t, f.ancestors(named(name))), want)
 	}
-	equal(t, namesOf(t, f.Ancestors(t.Context(), named("w"), 1)), "y")
 }
 
 func TestContextsNeverMix(t *testing.T) {
@@ -106,7 +105,7 @@ func TestContextsNeverMix(t *testing.T) {
 	for _, context := range contexts[1:] {
 		found := slices.Concat(
 			collect(t, f.List(t.Context(), Query{Context: context})), collect(t, f.List(t.Context(), Query{Context: context, Parent: "b"})),
-			collect(t, f.List(t.Context(), Query{Context: context, Root: "b"})), collect(t, f.Ancestors(t.Context(), run.Key{Context: context, Run: "bb"}, 0)))
+			collect(t, f.List(t.Context(), Query{Context: context, Root: "b"})), collect(t, f.ancestors(run.Key{Context: context, Run: "bb"})))
 		equal(t, len(found), 4+3+4+1)
 		for _, stored := range found {
 			if r := stored.Run; r.Runtime.Extractor != context || r.Ended() || len(r.Invocations) > 0 {

@@ -67,25 +67,7 @@ func (c *Client) Runs(ctx context.Context, contextName string, query api.RunQuer
 // Ancestors yields a run's parent, that run's parent, and so on, up to one that
 // is not stored or has come before. It yields none if there is no such run.
 func (c *Client) Ancestors(ctx context.Context, key run.Key) iter.Seq2[*run.Run, error] {
-	// The daemon follows a cursor by walking again from the start. To go on
-	// from the last run instead keeps a long line's cost in step with its length.
-	return func(yield func(*run.Run, error) bool) {
-		at, seen := key, map[string]bool{key.Run: true}
-		for more := true; more; {
-			page, err := call[api.Runs](ctx, c, request{method: http.MethodGet, path: runPath(at) + "/ancestors"})
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for _, r := range page.Runs {
-				if at.Run = r.Run; seen[at.Run] || !yield(r, nil) {
-					return
-				}
-				seen[at.Run] = true
-			}
-			more = page.Next != "" && len(page.Runs) > 0
-		}
-	}
+	return paged(ctx, c, runPath(key)+"/ancestors", nil, openRuns)
 }
 
 // Contexts yields the contexts that have runs, in order of name.

@@ -133,26 +133,18 @@ func (s *server) listRuns(c *call) error {
 	return replyText(c, append(pieces, []byte(end))...)
 }
 
-// listAncestors has a count for its cursor: only a walk from the start can
-// tell where a cycle closes.
 func (s *server) listAncestors(c *call, key run.Key) error {
-	seen, err := c.numberAfter()
-	if err != nil {
-		return err
-	}
 	if err := s.admitPage(c); err != nil {
 		return err
 	}
-	var page api.Runs
-	found, more, err := boundedPage(c, s.repo.Runs.Ancestors(c.ctx, key, seen), func(r runs.Stored) string { return r.Run.Run }, func(r runs.Stored) int { return r.Size })
+	ancestors := s.repo.Runs.Ancestors(c.ctx, key, c.query.Get("after"))
+	found, next, err := boundedPage(c, ancestors, runs.Ancestor.Cursor, func(a runs.Ancestor) int { return a.Size })
 	if err != nil {
 		return err
 	}
-	for _, stored := range found {
-		page.Runs = append(page.Runs, stored.Run)
-	}
-	if more != "" {
-		page.Next = strconv.FormatUint(seen+uint64(len(found)), 10)
+	page := api.Runs{Next: next}
+	for _, ancestor := range found {
+		page.Runs = append(page.Runs, ancestor.Run)
 	}
 	return reply(c, page)
 }
