@@ -20,13 +20,15 @@ type Ancestor struct {
 
 // linePlace is where a walk up a line stands.
 //
-// Only a walk from the start can tell where a cycle closes. Each such walk goes
-// lookAhead times as far as the listing has come, so that all of them together
-// cost in step with its length, however it is paged.
+// A run whose pass index is below all before it is no repeat, which settles a
+// line that was recorded in order. Otherwise only a walk from the start can tell
+// where a cycle closes. Each such walk goes lookAhead times as far as the listing
+// has come, so that together they cost in step with its length, however it is paged.
 type linePlace struct {
-	depth uint64 // how many ancestors have been listed
-	sure  uint64 // how many are known to be stored and not to repeat
-	next  string // the name of the first that has not been listed
+	depth      uint64 // how many ancestors have been listed
+	sure       uint64 // how many a walk has found not to repeat
+	lowestPass uint64
+	next       string // the name of the first that has not been listed
 }
 
 const (
@@ -36,18 +38,19 @@ const (
 
 // Cursor is the after of the ancestors that follow this one.
 func (a Ancestor) Cursor() string {
-	return base64.RawURLEncoding.EncodeToString([]byte(store.Ordinal(a.place.depth) + store.Ordinal(a.place.sure) + a.place.next))
+	p := a.place
+	return base64.RawURLEncoding.EncodeToString([]byte(store.Ordinal(p.depth) + store.Ordinal(p.sure) + store.Ordinal(p.lowestPass) + p.next))
 }
 
 func parseLinePlace(cursor string) (p linePlace, _ error) {
 	text, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err == nil {
-		p.depth, p.next, err = store.CutOrdinal(string(text))
+	p.next = string(text)
+	for _, number := range []*uint64{&p.depth, &p.sure, &p.lowestPass} {
+		if err == nil {
+			*number, p.next, err = store.CutOrdinal(p.next)
+		}
 	}
-	if err == nil {
-		p.sure, p.next, err = store.CutOrdinal(p.next)
-	}
-	if err != nil || p.depth > p.sure || p.sure > math.MaxUint32 {
+	if err != nil || p.depth > math.MaxUint32 {
 		return p, fault.Errorf(fault.Invalid, "after: %.80q is not the next of a page of ancestors", cursor)
 	}
 	return p, nil
@@ -60,15 +63,17 @@ func (k *Keeper) Ancestors(ctx context.Context, key run.Key, after string) iter.
 	return func(yield func(Ancestor, error) bool) {
 		place, err := k.placeAfter(ctx, key, after)
 		for err == nil && place.next != "" {
-			if place.depth == place.sure {
-				place.sure, err = k.countAncestors(ctx, key, max(firstLookAhead, lookAhead*place.depth))
-			}
-			if err != nil || place.depth >= place.sure {
-				break
-			}
 			var stored Stored
 			if stored, err = k.Find(ctx, run.Key{Context: key.Context, Run: place.next}); err != nil {
 				break
+			}
+			if pass := uint64(stored.Run.Lineage.Pass()); pass < place.lowestPass {
+				place.lowestPass = pass
+			} else if place.depth >= place.sure {
+				place.sure, err = k.countAncestors(ctx, key, max(firstLookAhead, lookAhead*place.depth))
+				if err != nil || place.depth >= place.sure {
+					break
+				}
 			}
 			place.depth, place.next = place.depth+1, stored.Run.Lineage.Parent
 			if !yield(Ancestor{stored, place}, nil) {
@@ -81,39 +86,38 @@ func (k *Keeper) Ancestors(ctx context.Context, key run.Key, after string) iter.
 	}
 }
 
-func (k *Keeper) placeAfter(ctx context.Context, key run.Key, after string) (place linePlace, err error) {
+func (k *Keeper) placeAfter(ctx context.Context, key run.Key, after string) (linePlace, error) {
 	if err := key.Check(); err != nil {
-		return place, err
+		return linePlace{}, err
 	}
 	if after != "" {
 		return parseLinePlace(after)
 	}
-	place.next, _, err = k.parentOf(ctx, key)
-	return place, err
+	start, err := k.findBare(ctx, key)
+	if start == nil {
+		return linePlace{}, err
+	}
+	return linePlace{lowestPass: uint64(start.Lineage.Pass()), next: start.Lineage.Parent}, nil
 }
 
 // countAncestors stops counting at most.
 func (k *Keeper) countAncestors(ctx context.Context, key run.Key, most uint64) (uint64, error) {
 	seen := map[string]bool{} // the run itself too
 	for key.Run != "" && !seen[key.Run] && uint64(len(seen)) <= most {
-		parent, found, err := k.parentOf(ctx, key)
+		found, err := k.findBare(ctx, key)
 		if err != nil {
 			return 0, err
 		}
-		if !found {
+		if found == nil {
 			break
 		}
-		seen[key.Run], key.Run = true, parent
+		seen[key.Run], key.Run = true, found.Lineage.Parent
 	}
 	return uint64(max(0, len(seen)-1)), nil
 }
 
-func (k *Keeper) parentOf(ctx context.Context, key run.Key) (parent string, found bool, _ error) {
-	bare, err := store.Read(ctx, k.repo, func(snapshot store.Snapshot) (*run.Run, error) {
+func (k *Keeper) findBare(ctx context.Context, key run.Key) (*run.Run, error) {
+	return store.Read(ctx, k.repo, func(snapshot store.Snapshot) (*run.Run, error) {
 		return readBare(snapshot, key)
 	}, store.Needs{Records: []string{runKey(key)}})
-	if bare == nil {
-		return "", false, err
-	}
-	return bare.Lineage.Parent, true, err
 }

@@ -56,9 +56,22 @@ func TestPagingAncestorsCostsInStepWithTheLine(t *testing.T) {
 	}
 }
 
+func TestALineRecordedInOrderIsReadOnce(t *testing.T) {
+	const length, readsPerRun = 50, 2
+	f := newFixture(t)
+	var last string
+	for i := range length {
+		f.save(named(fmt.Sprint(i)), run.Header{Lineage: run.Lineage{Parent: last}})
+		last = fmt.Sprint(i)
+	}
+	f.store.reads = new(int)
+	equal(t, len(f.ancestorsOneAPage(named(last))), length-1)
+	equal(t, *f.store.reads, 1+readsPerRun*(length-1))
+}
+
 func TestABadCursorOfAncestorsIsInvalid(t *testing.T) {
 	f := newFixture(t)
-	for _, after := range []string{"1", "!", "AAAAAAAAAAAA", Ancestor{place: linePlace{depth: 2, sure: 1}}.Cursor()} {
+	for _, after := range []string{"1", "!", "AAAAAAAAAAAA", Ancestor{place: linePlace{depth: 1 << 62}}.Cursor()} {
 		var last error
 		for _, last = range f.Ancestors(t.Context(), one, after) {
 			break
