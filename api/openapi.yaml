@@ -150,6 +150,24 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Objects"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/objects/{id}/history:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: outlineHistory
+      summary: Name an operation or an intent and its nearest ancestors, breadth first, to be fetched together
+      description: >-
+        It ends at `limit` steps, or once their objects come to 2 MiB; go on from the parents that it did not name.
+        Whatever is absent, damaged or of another type is left out.
+      x-right: read
+      parameters:
+        - {name: evidence, in: query, description: Name each step's evidence, schema: {type: boolean, default: true}}
+        - {name: limit, in: query, description: The most steps, schema: {type: integer, minimum: 1, maximum: 1000, default: 1000}}
+      responses:
+        "200":
+          description: The steps
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/History"}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/objects/{id}/why:
     parameters: [$ref: "#/components/parameters/id"]
     get:
@@ -978,6 +996,22 @@ components:
         until: {$ref: "#/components/schemas/Time"}
         chain: {type: string, description: "That chain, and the runs signed into it"}
         ids: {type: array, minItems: 1, items: {$ref: "#/components/schemas/ID"}, description: "Objects to add; with no filter, all that is selected"}
+    History:
+      type: object
+      required: [steps]
+      properties:
+        steps:
+          type: array
+          items:
+            type: object
+            required: [id]
+            properties:
+              id: {$ref: "#/components/schemas/ID"}
+              intent: {$ref: "#/components/schemas/ID"}
+              evidence:
+                type: array
+                items: {$ref: "#/components/schemas/ID"}
+                description: The evidence that links to it. Left out if not asked for, or if it has over 32 referrers
     VerifyRequest:
       type: object
       required: [roots]

@@ -30,8 +30,8 @@ const (
 // wantedTypes has the type of each bit of a Want.
 var wantedTypes = [...]string{TypeArtifact, TypeParts, TypeState, TypeIntent, TypeOperation}
 
-// allows reports whether a link may point to an object of the named type.
-func (w Want) allows(typeName string) bool {
+// Allows reports whether a link may point to an object of the named type.
+func (w Want) Allows(typeName string) bool {
 	if w == 0 {
 		return true
 	}
@@ -45,7 +45,7 @@ func (w Want) String() string {
 	}
 	var names []string
 	for _, name := range wantedTypes {
-		if w.allows(name) {
+		if w.Allows(name) {
 			names = append(names, name)
 		}
 	}
@@ -55,7 +55,7 @@ func (w Want) String() string {
 // Check returns a fault.Invalid if the link's target is of the wrong type, or
 // is a part of another size.
 func (l Link) Check(targetType string, targetEnvelopeSize int) error {
-	if !l.Want.allows(targetType) {
+	if !l.Want.Allows(targetType) {
 		return fault.Errorf(fault.Invalid, "the link to %s must point to a %s, but it is a %q", l.ID, l.Want, targetType)
 	}
 	if size := ArtifactContentSize(targetEnvelopeSize); l.Size != 0 && size != int(l.Size) {

@@ -78,6 +78,9 @@ func (r tour) objects() {
 		r.call(200, "POST /v1/objects/"+action, r.fill(`{"ids":["FILE"]}`))
 		r.call(404, "POST /v1/objects/"+action, r.fill(`{"ids":["ABSENT"]}`))
 	}
+	intent := r.call(200, "POST /v1/objects", `{"type":"cairn.intent","version":1,
+		"data":{"goal":"g","author":"a","created_at":"2027-01-02T03:04:05.000000000Z","parents":[]}}`, asJSON)
+	r.get(fmt.Sprintf("/v1/objects/%s/history", decoded[api.IDs](r.t, intent).IDs[0]), file+"/history")
 	r.get(file, file+"/referrers", "/v1/objects?limit=1", "/v1/objects?type=none", r.fill("/v1/artifacts/FILE"))
 }
 

@@ -23,6 +23,7 @@ var routes = []route{
 	{http.MethodPost, "/v1/objects/pin", rightWrite, (*server).pinObjects, nil},
 	{http.MethodPost, "/v1/objects/unpin", rightWrite, (*server).unpinObjects, nil},
 	{http.MethodGet, "/v1/objects/{id}/referrers", rightRead, (*server).listReferrers, []string{"limit", "after"}},
+	{http.MethodGet, "/v1/objects/{id}/history", rightRead, (*server).outlineHistory, []string{"evidence", "limit"}},
 	{http.MethodGet, "/v1/objects/{id}/why", rightRead, (*server).listReasons, []string{"max_steps", "limit", "after"}},
 	{http.MethodPost, "/v1/artifacts", rightWrite, (*server).putArtifact, []string{"pin"}},
 	{http.MethodGet, "/v1/artifacts/{id}", rightRead, (*server).getArtifact, nil},

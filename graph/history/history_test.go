@@ -101,7 +101,7 @@ func TestLogTellsAbsenceFromDamage(t *testing.T) {
 		t.Helper()
 		var got string
 		var last error
-		for entry, err := range Log(t.Context(), memory, head) {
+		for entry, err := range readerOf(memory).Log(t.Context(), head) {
 			got, last = got+entry.Intent.Goal, err
 		}
 		if got != goals || !errors.Is(last, want) {

@@ -30,17 +30,16 @@ func (e Entry) Parents() []codec.ID {
 // Log yields operations or intents and all their ancestors, each once and before
 // its parents. It ends after it has yielded an error.
 //
-// It reads one operation further than it has yielded, but for a merge: there it
-// reads ahead, at least until the lines have met.
-func Log(ctx context.Context, getter graph.Getter, heads ...codec.ID) iter.Seq2[Entry, error] {
+// At a merge it reads ahead, at least until the lines have met.
+func (r *Reader) Log(ctx context.Context, heads ...codec.ID) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		// Effects may be large, so an entry that was read ahead is read again.
 		var last Entry
-		var next *Entry // came with the last intent
 		parentsOf := func(id codec.ID) (_ []codec.ID, err error) {
-			if next != nil && next.ID == id {
-				last = *next
-			} else if last, err = readEntry(ctx, getter, id); err != nil && !slices.Contains(heads, id) {
+			if err := r.approach(ctx, id); err != nil {
+				return nil, err
+			}
+			if last, err = readEntry(ctx, r, id); err != nil && !slices.Contains(heads, id) {
 				err = graph.AbsenceIsDamage(id, err)
 			}
 			return last.Parents(), err
@@ -50,7 +49,7 @@ func Log(ctx context.Context, getter graph.Getter, heads ...codec.ID) iter.Seq2[
 				_, err = parentsOf(id)
 			}
 			if err == nil && last.Operation != nil {
-				last.Intent, next, err = readIntentAndParent(ctx, getter, last.Operation)
+				last.Intent, err = ReadIntent(ctx, r, last.Operation.Intent)
 				err = graph.AbsenceIsDamage(last.Operation.Intent, err)
 			}
 			if err != nil {
@@ -62,26 +61,6 @@ func Log(ctx context.Context, getter graph.Getter, heads ...codec.ID) iter.Seq2[
 			}
 		}
 	}
-}
-
-// readIntentAndParent saves a request on each step of a straight history. The
-// parent is nil unless there is just one and it is sound: its own turn reports damage.
-func readIntentAndParent(ctx context.Context, getter graph.Getter, operation *codec.Operation) (intent codec.Intent, parent *Entry, err error) {
-	ids := []codec.ID{operation.Intent}
-	if len(operation.Parents) == 1 {
-		ids = append(ids, operation.Parents[0])
-	}
-	err = getter.GetObjects(ctx, ids, func(i int, envelope []byte, err error) error {
-		if i == 0 {
-			intent, err = decodeRead(ids[0], envelope, err, codec.DecodeIntent)
-			return err
-		}
-		if before, err := decodeRead(ids[1], envelope, err, codec.DecodeOperation); err == nil {
-			parent = &Entry{ID: ids[1], Operation: &before}
-		}
-		return nil
-	})
-	return intent, parent, err
 }
 
 // readEntry leaves an operation's intent unread.

@@ -36,19 +36,13 @@ func StateOf(ctx context.Context, getter graph.Getter, id codec.ID) (codec.ID, e
 
 func read[T any](ctx context.Context, getter graph.Getter, id codec.ID, decode func([]byte) (T, error)) (value T, err error) {
 	err = getter.GetObjects(ctx, []codec.ID{id}, func(_ int, envelope []byte, err error) error {
-		value, err = decodeRead(id, envelope, err, decode)
-		return err
+		if err != nil {
+			return err
+		}
+		if value, err = decode(envelope); err != nil {
+			return fmt.Errorf("object %s: %w", id, err)
+		}
+		return nil
 	})
 	return value, err
-}
-
-// decodeRead decodes what a getter gave for id, or passes on its error.
-func decodeRead[T any](id codec.ID, envelope []byte, readErr error, decode func([]byte) (T, error)) (value T, err error) {
-	if readErr != nil {
-		return value, readErr
-	}
-	if value, err = decode(envelope); err != nil {
-		return value, fmt.Errorf("object %s: %w", id, err)
-	}
-	return value, nil
 }

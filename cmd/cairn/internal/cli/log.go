@@ -31,13 +31,15 @@ and evidence. The author and date are the intent's. Given an intent, list that a
 			return err
 		}
 		var shown uint
-		for entry, err := range history.Log(ctx, daemon, heads...) {
+		brief := oneline && !a.out.json
+		reader := daemon.History(!brief)
+		for entry, err := range reader.Log(ctx, heads...) {
 			switch {
 			case err != nil:
-			case oneline && !a.out.json:
+			case brief:
 				_, err = fmt.Fprintf(a.out, "%s  %s  %s\n", abbreviate(entry.ID), entry.Intent.CreatedAt.Format(time.RFC3339), quote(entry.Intent.Goal))
 			default:
-				err = a.printLogEntry(ctx, daemon, entry, effects)
+				err = a.printLogEntry(ctx, daemon, reader, entry, effects)
 			}
 			if shown++; err != nil || shown == limit {
 				return err
@@ -51,8 +53,8 @@ and evidence. The author and date are the intent's. Given an intent, list that a
 	return command
 }
 
-func (a *app) printLogEntry(ctx context.Context, daemon *client.Client, entry history.Entry, mostEffects uint) error {
-	evidence, err := evidenceAbout(ctx, daemon, entry.ID)
+func (a *app) printLogEntry(ctx context.Context, daemon *client.Client, reader *history.Reader, entry history.Entry, mostEffects uint) error {
+	evidence, err := evidenceAbout(ctx, daemon, reader, entry.ID)
 	if err != nil {
 		return err
 	}
@@ -80,8 +82,11 @@ func (a *app) printLogEntry(ctx context.Context, daemon *client.Client, entry hi
 	return a.out.WriteByte('\n')
 }
 
-func evidenceAbout(ctx context.Context, daemon *client.Client, subject codec.ID) ([]history.Evidence, error) {
-	var candidates []codec.ID
+func evidenceAbout(ctx context.Context, daemon *client.Client, reader *history.Reader, subject codec.ID) ([]history.Evidence, error) {
+	candidates, known := reader.Evidence(subject)
+	if known {
+		return history.EvidenceAbout(ctx, reader, subject, candidates)
+	}
 	for info, err := range daemon.Referrers(ctx, subject) {
 		if err != nil {
 			return nil, err
