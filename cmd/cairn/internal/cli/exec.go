@@ -25,15 +25,16 @@ func (a *app) execCommand() *cobra.Command {
 		Use:   "exec [--run RUN] [--in PATH]... [--out PATH]... -- COMMAND...",
 		Short: "Run a command and record what it read, printed and wrote",
 		Long: `Store the --in paths, run the command, store its output and the --out paths, and end the run
-with a signed receipt. Paths lie in the working directory. Neither standard input nor the
-environment is recorded, so put what should count in an --in file. A replay is refused if data
-is waiting on standard input; in a piped loop, give the command </dev/null.
+with a signed receipt. Paths lie in the working directory. The environment is not recorded,
+so put what should count in an --in file. Of standard input, the run keeps a digest of what the
+command read, and a replay must be given the same.
 
 With the same --run again:
   COMPLETED            runs nothing, restores the --out paths and replays the output
   FAILED or CANCELLED  runs again as RUN~2, RUN~3, ..., until one completes
   RUNNING              runs again, and the first try to end is recorded
-A COMPLETED or RUNNING run with another command, other inputs or another --out list exits 4.
+A COMPLETED or RUNNING run with another command, other inputs or another --out list exits 4,
+as does a COMPLETED one with other standard input.
 
 The exit status is the command's, or 124 if it timed out, 126 if it could not start, 127 if it
 was not found, 128+N after signal N, and 1 if it succeeded without writing an --out path.

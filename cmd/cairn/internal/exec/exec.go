@@ -2,8 +2,9 @@
 //
 // The run's header has the command, the output paths and, if there are input
 // paths, their state. Its outputs are the executed evidence, whose subject is
-// the state of the output paths; that state, if there are such paths; and,
-// unless it completed, reported evidence that words the cause.
+// the state of the output paths; that state, if there are such paths; reported
+// evidence of what standard input gave; and, unless it completed, reported
+// evidence that words the cause.
 package exec
 
 import (
@@ -15,6 +16,7 @@ import (
 
 	"github.com/cairn/cairn/api/client"
 	"github.com/cairn/cairn/cmd/cairn/internal/exec/process"
+	"github.com/cairn/cairn/cmd/cairn/internal/exec/stdin"
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/graph/worktree"
 	"github.com/cairn/cairn/runs/identity"
@@ -55,8 +57,9 @@ type Result struct {
 type execution struct {
 	Job
 	daemon     *client.Client
-	fresh      bool   // no run was named, so nothing can replay
-	repository string // its directory, if there are paths to add
+	fresh      bool      // no run was named, so nothing can replay
+	repository string    // its directory, if there are paths to add
+	fed        stdin.Fed // once the command has ended
 }
 
 // Run does a job. It must come before any other use of the daemon.
@@ -82,6 +85,12 @@ func Run(ctx context.Context, daemon *client.Client, job Job) (Result, error) {
 		return Result{}, err
 	}
 	defer command.Stderr.Close()
+	feed, err := stdin.NewFeed()
+	if err != nil {
+		return Result{}, err
+	}
+	defer feed.Close()
+	command.Stdin = feed.File
 
 	// From the start of the run on, a signal must leave it ended.
 	signals := process.CatchSignals()
@@ -98,7 +107,10 @@ func Run(ctx context.Context, daemon *client.Client, job Job) (Result, error) {
 		e.Notef("run %s", current.Run)
 	}
 	before := e.surveyOutputs()
+	feed.Start()
 	ending := process.Run(command, signals)
+	e.fed = feed.Finish()
+	e.noteLostStdin(e.fed.Lost)
 	return e.record(ctx, current.Key(), command, ending, e.judge(ctx, ending, before, signals))
 }
 

@@ -88,14 +88,20 @@ func (e *execution) storeEvidence(ctx context.Context, command process.Command, 
 		return nil, err
 	}
 	objects, outputs = append(objects, executed), append(outputs, executed.ID)
+	var reports []codec.ReportedEvidence
+	if e.fed.Record != nil {
+		reports = append(reports, codec.ReportedEvidence{Claim: e.fed.Record.String(), Result: codec.ResultUnknown, CreatedAt: ending.StartedAt})
+	}
 	if v.status != run.Completed {
-		cause, err := codec.ReportedEvidence{
-			Subject: executed.ID, Claim: strings.ToValidUTF8(v.cause, "\uFFFD"), Result: codec.ResultFail, Reporter: "cairn exec", CreatedAt: v.failure.At.UTC(),
-		}.Encode()
+		reports = append(reports, codec.ReportedEvidence{Claim: strings.ToValidUTF8(v.cause, "\uFFFD"), Result: codec.ResultFail, CreatedAt: v.failure.At.UTC()})
+	}
+	for _, report := range reports {
+		report.Subject, report.Reporter = executed.ID, "cairn exec"
+		object, err := report.Encode()
 		if err != nil {
 			return nil, err
 		}
-		objects, outputs = append(objects, cause), append(outputs, cause.ID)
+		objects, outputs = append(objects, object), append(outputs, object.ID)
 	}
 	objects = slices.CompactFunc(objects, func(a, b codec.Object) bool { return a.ID == b.ID })
 	return outputs, e.daemon.PutObjects(ctx, objects, false)

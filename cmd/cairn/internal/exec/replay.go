@@ -2,13 +2,9 @@ package exec
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/cairn/cairn/cmd/cairn/internal/exec/stdin"
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/runs/run"
@@ -21,9 +17,8 @@ func (e *execution) replay(ctx context.Context, completed *run.Run) error {
 	if err != nil {
 		return err
 	}
-	if stdinMayHaveData() {
-		return fault.Errorf(fault.Conflict, "run %q is COMPLETED, but standard input is not recorded, so its result may be of other data\n"+
-			"If the command does not read it, add </dev/null. Otherwise put the data in a file, and name it with --in under another --run.", completed.Run)
+	if err := e.requireSameStdin(completed.Run, evidence); err != nil {
+		return err
 	}
 	restored := ""
 	if len(e.Outputs) > 0 {
@@ -46,39 +41,31 @@ func (e *execution) replay(ctx context.Context, completed *run.Run) error {
 	return nil
 }
 
-func (e *execution) evidenceOf(ctx context.Context, completed *run.Run) (codec.ExecutedEvidence, error) {
-	var found []codec.ExecutedEvidence
-	err := e.daemon.GetObjects(ctx, completed.Outputs, func(_ int, envelope []byte, err error) error {
-		if evidence, other := codec.DecodeExecutedEvidence(envelope); err == nil && other == nil {
-			found = append(found, evidence)
+// recording is what exec stored of a command that completed.
+type recording struct {
+	codec.ExecutedEvidence
+	stdin *stdin.Record // nil for a terminal or the null device
+}
+
+func (e *execution) evidenceOf(ctx context.Context, completed *run.Run) (found recording, err error) {
+	executions := 0
+	err = e.daemon.GetObjects(ctx, completed.Outputs, func(_ int, envelope []byte, err error) error {
+		if err != nil {
+			return err
+		}
+		if evidence, other := codec.DecodeExecutedEvidence(envelope); other == nil {
+			found.ExecutedEvidence = evidence
+			executions++
+		} else if report, other := codec.DecodeReportedEvidence(envelope); other == nil && found.stdin == nil {
+			found.stdin, err = stdin.ParseRecord(report.Claim)
 		}
 		return err
 	})
 	switch {
 	case err != nil:
-		return codec.ExecutedEvidence{}, fmt.Errorf("cannot replay run %q: %w", completed.Run, err)
-	case len(found) != 1:
-		return codec.ExecutedEvidence{}, fault.Errorf(fault.Conflict, "run %q was not completed by cairn exec, so there is nothing to replay; choose another --run", completed.Run)
+		return found, fmt.Errorf("cannot replay run %q: %w", completed.Run, err)
+	case executions != 1:
+		return found, fault.Errorf(fault.Conflict, "run %q was not completed by cairn exec, so there is nothing to replay; choose another --run", completed.Run)
 	}
-	return found[0], nil
-}
-
-// stdinMayHaveData reads nothing, since a shell's loop may share the input. A file
-// that is partly read is that loop's, and a silent pipe is merely inherited.
-func stdinMayHaveData() bool {
-	info, err := os.Stdin.Stat()
-	if err == nil && info.Mode().IsRegular() {
-		offset, _ := os.Stdin.Seek(0, io.SeekCurrent) // a regular file can tell
-		return offset == 0 && info.Size() > 0
-	}
-	if err != nil || info.Mode().Type() != os.ModeNamedPipe {
-		return false
-	}
-	const waitMillis = 250
-	pipe := []unix.PollFd{{Fd: int32(unix.Stdin), Events: unix.POLLIN}}
-	for {
-		if _, err := unix.Poll(pipe, waitMillis); !errors.Is(err, unix.EINTR) {
-			return pipe[0].Revents&unix.POLLIN != 0
-		}
-	}
+	return found, nil
 }

@@ -17,9 +17,10 @@ import (
 	"github.com/cairn/cairn/runs/run"
 )
 
-// Exit statuses for a command that has none to pass on. All but the first are
+// Exit statuses for a command that has none to pass on. All but 1 are
 // those of the shell and timeout(1).
 const (
+	exitBadInput  = 1
 	exitBadOutput = 1
 	exitTimedOut  = 124
 	exitCannotRun = 126
@@ -113,6 +114,8 @@ func (e *execution) judgeCommand(ending process.Ending) verdict {
 		return failed(exitSignalled+int(status.Signal()), unclassified, "the command was killed by %s", signalName(status.Signal()))
 	case status.ExitStatus() != 0:
 		return failed(status.ExitStatus(), unclassified, "the command exited with status %d", status.ExitStatus())
+	case e.fed.Err != nil:
+		return failed(exitBadInput, run.Failure{Code: "SOURCE_UNAVAILABLE"}, "%v", e.fed.Err)
 	}
 	return verdict{status: run.Completed}
 }

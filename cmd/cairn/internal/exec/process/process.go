@@ -16,9 +16,10 @@ import (
 	"time"
 )
 
-// Command is what to run. It gets this process's stdin, directory and environment.
+// Command is what to run. It gets this process's directory and environment.
 type Command struct {
 	Argv           []string
+	Stdin          *os.File
 	Stdout, Stderr *Stream
 	Inherited      Descriptors
 	Timeout        time.Duration // 0: none
@@ -95,7 +96,7 @@ func start(command Command) (*os.Process, error) {
 	}
 	command.Inherited.passOn()
 	return os.StartProcess(program, command.Argv, &os.ProcAttr{
-		Files: []*os.File{os.Stdin, command.Stdout.commandEnd, command.Stderr.commandEnd},
+		Files: []*os.File{command.Stdin, command.Stdout.commandEnd, command.Stderr.commandEnd},
 		Sys:   prepareGroup(),
 	})
 }
