@@ -61,7 +61,7 @@ cairn run finish --status completed --joules 120.5 --grade measured --boundary g
 		if err := end.Check(); err != nil {
 			return err
 		}
-		ids, err := a.links(ctx, daemon, outputs, file)
+		ids, err := a.links(ctx, daemon, daemon, outputs, file)
 		if err != nil {
 			return err
 		}

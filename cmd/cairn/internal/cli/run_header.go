@@ -24,7 +24,7 @@ func (a *app) runStartCommand() *cobra.Command {
 		Short: "Start a run",
 		Long: `Start a run and describe it. The same command again changes nothing. If the run has another
 header or has ended, it exits 4; with --resume it describes the stored run instead, so that a
-restarted worker can see whether there is work left.
+restarted worker can see whether there is work left, and names on stderr what was given otherwise.
 
 ` + linkRule,
 		Example: `cairn run start --input ./corpus --model small-1 extract-17
@@ -34,9 +34,10 @@ cairn run start --resume --json extract-17 | jq -r .status`,
 	}
 	a.onRun(command, func(ctx context.Context, daemon *client.Client, key run.Key, _ []string) error {
 		if resume {
-			// The inputs of a run that exists are not read: they may be large, or gone.
-			if found, err := daemon.Run(ctx, key); !errors.Is(err, fault.NotFound) {
-				return a.printRun(found, err)
+			if found, err := daemon.Run(ctx, key); err == nil {
+				return a.resumeStored(ctx, daemon, found, &given)
+			} else if !errors.Is(err, fault.NotFound) {
+				return err
 			}
 		}
 		header, err := a.readHeader(ctx, daemon, key, &given)
@@ -44,7 +45,11 @@ cairn run start --resume --json extract-17 | jq -r .status`,
 			return err
 		}
 		if resume {
-			return a.printRun(daemon.ResumeRun(ctx, key, header))
+			stored, err := daemon.ResumeRun(ctx, key, header)
+			if err != nil {
+				return err
+			}
+			return a.printResumed(stored, header) // another worker may have started it meanwhile
 		}
 		started, err := daemon.StartRun(ctx, key, header)
 		if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Reason == string(run.HeaderMismatch) {
@@ -139,17 +144,23 @@ func (f *headerFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&f.file, "file", "", "a `FILE` with the whole header as the API's JSON, which other flags then change")
 }
 
+// header is all that was given but --input.
+func (f *headerFlags) header() (run.Header, error) {
+	header, err := readRequest[run.Header](f.file)
+	f.edits.apply(&header)
+	return header, err
+}
+
 // readHeader checks what it can before it stores any input.
 func (a *app) readHeader(ctx context.Context, daemon *client.Client, key run.Key, f *headerFlags) (run.Header, error) {
-	header, err := readRequest[run.Header](f.file)
+	header, err := f.header()
 	if err != nil {
 		return header, err
 	}
-	f.edits.apply(&header)
 	if err := run.CheckHeader(key, &header); err != nil {
 		return header, err
 	}
-	inputs, err := a.links(ctx, daemon, f.inputs, f.file, f.identityFile)
+	inputs, err := a.links(ctx, daemon, daemon, f.inputs, f.file, f.identityFile)
 	header.Inputs = append(header.Inputs, inputs...)
 	return header, err
 }

@@ -8,13 +8,15 @@ import (
 	"github.com/cairn/cairn/api/client"
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/graph/worktree"
 )
 
 const linkRule = "An input or output is an ID, or a path, which is stored as `cairn add` would.\n" + pathOrIDRule
 
-// links returns the IDs of a run's inputs or outputs, by linkRule. It stores no
-// path until every name is known to be good. The files already read may have claimed stdin.
-func (a *app) links(ctx context.Context, daemon *client.Client, names []string, alreadyRead ...string) ([]codec.ID, error) {
+// links returns the IDs of a run's inputs or outputs, by linkRule. It adds no path
+// to destination until every name is known to be good.
+// The files already read may have claimed stdin.
+func (a *app) links(ctx context.Context, daemon *client.Client, destination worktree.Destination, names []string, alreadyRead ...string) ([]codec.ID, error) {
 	var ids []codec.ID
 	var paths []string
 	stdinTaken := slices.Contains(alreadyRead, stdinArg)
@@ -41,7 +43,7 @@ func (a *app) links(ctx context.Context, daemon *client.Client, names []string, 
 		return nil, err
 	}
 	for _, path := range paths {
-		id, err := a.add(ctx, daemon, path, options)
+		id, err := a.add(ctx, destination, path, options)
 		if err != nil {
 			return nil, err
 		}
