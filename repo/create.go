@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/codec/fault"
-	"github.com/cairn/cairn/receipts/keys"
+	"github.com/cairn/cairn/receipts/durable"
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/store/bolt"
 )
@@ -19,17 +19,7 @@ import (
 // Of any number of callers at once, exactly one creates it and all succeed.
 // A directory that holds other files is refused.
 func Create(dir string) (created bool, err error) {
-	return create(dir, func() error {
-		if err := bolt.Create(dir); err != nil {
-			return err
-		}
-		return installKey(dir)
-	})
-}
-
-func installKey(dir string) error {
-	key := keys.Generate()
-	return keyRing(dir).Install(keys.DefaultSigner(keys.Public(key)), key)
+	return createSigning(dir, func() error { return bolt.Create(dir) })
 }
 
 // CreateBackup is Create for a backup: the repository has the ID of its source,
@@ -48,12 +38,15 @@ func create(dir string, fill func() error) (created bool, err error) {
 	}
 	return gated(dir, func() (bool, error) {
 		if Exists(dir) {
-			return false, nil
+			return false, adoptFirstKey(dir)
 		}
 		if err := checkEmpty(dir); err != nil {
 			return false, err
 		}
 		if err := os.Chmod(dir, 0o700); err != nil {
+			return false, err
+		}
+		if err := os.RemoveAll(filepath.Join(dir, keysDraft)); err != nil { // it has signed nothing
 			return false, err
 		}
 		lock, err := takeLock(dir)
@@ -72,7 +65,7 @@ func checkEmpty(dir string) error {
 		return err
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); !isBlankLock(entry) && name != "lost+found" && name != sharedDraft && !slices.Contains(bolt.Unfinished, name) {
+		if name := entry.Name(); !isBlankLock(entry) && name != "lost+found" && name != sharedDraft && name != keysDraft && !slices.Contains(bolt.Unfinished, name) {
 			return fault.Errorf(fault.Invalid, "%q holds other files (%q) and is not a repository: choose a new or empty directory", dir, entry.Name())
 		}
 	}
@@ -94,16 +87,5 @@ func makeDurableDir(dir string) error {
 	if err := makeDurableDir(filepath.Dir(dir)); err != nil {
 		return err
 	}
-	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
-		return err
-	}
-	return syncDir(filepath.Dir(dir))
-}
-
-func syncDir(dir string) error {
-	file, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
+	return durable.Mkdir(dir)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/receipts/durable"
 )
 
 const (
@@ -52,8 +53,5 @@ func (m membership) write(dir string) error {
 	if err := errors.Join(json.MarshalWrite(draft, m, jsontext.WithIndent("  ")), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(draft.Name(), filepath.Join(dir, sharedName)); err != nil {
-		return err
-	}
-	return syncDir(dir)
+	return durable.Rename(draft.Name(), filepath.Join(dir, sharedName))
 }

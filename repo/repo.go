@@ -94,7 +94,12 @@ func lockExisting(dir string) (string, *os.File, error) {
 	if !Exists(dir) {
 		return "", nil, fmt.Errorf("%w in %q: check the path, or make one with `cairn init`", ErrNoRepository, dir)
 	}
-	lock, err := gated(dir, func() (*os.File, error) { return takeLock(dir) })
+	lock, err := gated(dir, func() (*os.File, error) {
+		if err := adoptFirstKey(dir); err != nil {
+			return nil, err
+		}
+		return takeLock(dir)
+	})
 	return dir, lock, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/store/bolt"
 )
 
 var quiet = slog.New(slog.DiscardHandler)
@@ -74,8 +75,51 @@ func TestCreateMakesAKeyAndOpenNeverDoes(t *testing.T) {
 	}
 }
 
+func TestACreateThatWasCutShortIsFinished(t *testing.T) {
+	// Each step of filling a directory is the last before a crash.
+	steps := map[string]func(dir string) error{
+		"the key":   func(string) error { return nil },
+		"the store": bolt.Create,
+		"the journal": func(dir string) error {
+			return errors.Join(bolt.Create(dir), os.Remove(filepath.Join(dir, "cairn.db")))
+		},
+	}
+	for last, fill := range steps {
+		for _, createAgain := range []bool{true, false} {
+			dir, crash := t.TempDir(), errors.New("crash")
+			if _, err := createSigning(dir, func() error { return errors.Join(fill(dir), crash) }); !errors.Is(err, crash) {
+				t.Fatal(err)
+			}
+			if createAgain || !Exists(dir) {
+				_, err := Create(dir)
+				check(t, err)
+			}
+			opened, err := Open(dir, quiet)
+			check(t, err)
+			_, err = opened.Receipts.Signer(t.Context())
+			check(t, opened.Close())
+			if paths, _ := filepath.Glob(filepath.Join(dir, "keys*", "*.key")); err != nil || len(paths) != 1 {
+				t.Errorf("after %s: signing gives %v, and the keys are %v", last, err, paths)
+			}
+		}
+	}
+}
+
+func TestRemovedKeysStayRemoved(t *testing.T) {
+	dir := newRepository(t)
+	check(t, os.RemoveAll(filepath.Join(dir, keysName)))
+	_, err := Create(dir)
+	check(t, err)
+	opened, err := Open(dir, quiet)
+	check(t, err)
+	check(t, opened.Close())
+	if paths, _ := filepath.Glob(filepath.Join(dir, "keys*")); paths != nil {
+		t.Errorf("made %v", paths)
+	}
+}
+
 func TestOtherFilesAreLeftAlone(t *testing.T) {
-	for _, name := range []string{"notes", "lock", "journal", "journal/monday.txt"} {
+	for _, name := range []string{"notes", "lock", "journal", "journal/monday.txt", "keys/mine.key"} {
 		dir := t.TempDir()
 		path := filepath.Join(dir, name)
 		check(t, os.MkdirAll(filepath.Dir(path), 0o700))

@@ -46,7 +46,7 @@ func Join(ctx context.Context, dir, databaseURL, bucketURL string) (Joining, err
 	if err != nil {
 		return 0, err
 	}
-	joined, err := create(dir, func() error { return enrol(dir, membership{databaseURL, identity.ID.String()}) })
+	joined, err := createSigning(dir, func() error { return enrol(dir, membership{databaseURL, identity.ID.String()}) })
 	switch {
 	case err != nil:
 		return 0, err
@@ -75,11 +75,8 @@ func checkDatabaseURL(databaseURL string) error {
 // enrol fills a directory that was empty, or leaves it so.
 func enrol(dir string, member membership) error {
 	err := member.write(dir)
-	if err == nil {
-		err = installKey(dir)
-	}
 	if err != nil {
-		for _, name := range []string{keysName, sharedName, sharedDraft} {
+		for _, name := range []string{sharedName, sharedDraft, keysDraft} {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, name)))
 		}
 	}

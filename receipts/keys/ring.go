@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/cairn/cairn/codec/fault"
+	"github.com/cairn/cairn/receipts/durable"
 )
 
 const currentName = "signer.json"
@@ -137,9 +138,7 @@ func (r *Ring) Install(signer string, private ed25519.PrivateKey) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.sources = nil
-	if err = os.Mkdir(r.dir, 0o700); err == nil || errors.Is(err, fs.ErrExist) {
-		err = syncDir(filepath.Dir(r.dir))
-	}
+	err = durable.Mkdir(r.dir)
 	// The key is durable before anything names it.
 	if err == nil {
 		err = replaceFile(r.keyPath(identity.PublicKey), file)
@@ -165,18 +164,10 @@ func replaceFile(path string, content []byte) error {
 	}
 	_, err = file.Write(content)
 	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
+		err = durable.Rename(file.Name(), path)
 	}
 	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
+		return errors.Join(err, os.RemoveAll(file.Name()))
 	}
-	return syncDir(filepath.Dir(path))
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return nil
 }
