@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -44,18 +45,21 @@ func newTurn(name string, shared store.Repository) *turn {
 }
 
 // await waits for the turn.
-func (t *turn) await(ctx context.Context) (end func(), err error) {
+func (t *turn) await(ctx context.Context) (end func(), err error) { return t.take(ctx, ctx.Done()) }
+
+// take waits for the turn until giveUp, which ctx must close too. Giving up cuts
+// no claim short, so a slow database is never taken for a holder.
+func (t *turn) take(ctx context.Context, giveUp <-chan struct{}) (end func(), err error) {
 	select {
 	case t.here <- struct{}{}:
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	case <-giveUp:
+		return nil, cmp.Or(ctx.Err(), errTurnTaken)
 	}
-	for err = t.claim(ctx); errors.Is(err, errTurnTaken); {
+	for err = t.claim(ctx); errors.Is(err, errTurnTaken); err = t.claim(ctx) {
 		select {
 		case <-time.After(leasePoll):
-			err = t.claim(ctx)
-		case <-ctx.Done():
-			err = ctx.Err()
+		case <-giveUp:
+			return t.keep(cmp.Or(ctx.Err(), errTurnTaken))
 		}
 	}
 	return t.keep(err)
@@ -64,14 +68,9 @@ func (t *turn) await(ctx context.Context) (end func(), err error) {
 // try takes the turn, or returns errTurnTaken.
 func (t *turn) try(ctx context.Context) (end func(), err error) {
 	const windDown = time.Second // for a holder that was just interrupted
-	select {
-	case t.here <- struct{}{}:
-		return t.keep(t.claim(ctx))
-	case <-time.After(windDown):
-		return nil, errTurnTaken
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	patience, cancel := context.WithTimeout(ctx, windDown)
+	defer cancel()
+	return t.take(ctx, patience.Done())
 }
 
 // keep renews the lease until the turn ends, unless claiming it failed.

@@ -83,6 +83,30 @@ func TestTurnsHoldAcrossMachines(t *testing.T) {
 	}
 }
 
+func TestACollectionFollowsOneThatEndsOnAnotherMachine(t *testing.T) {
+	a, b := twoMachines(t)
+	end, err := a.BeginCollection(t.Context())
+	need(t, err)
+	b.collecting.shared = afterRefusal{b.Repository, end}
+	end, err = b.BeginCollection(t.Context())
+	need(t, err)
+	end()
+}
+
+// afterRefusal calls then when a write finds the turn taken.
+type afterRefusal struct {
+	store.Repository
+	then func()
+}
+
+func (r afterRefusal) Update(ctx context.Context, write func(store.Tx) error, needs ...store.Needs) error {
+	err := r.Repository.Update(ctx, write, needs...)
+	if errors.Is(err, errTurnTaken) {
+		r.then()
+	}
+	return err
+}
+
 func TestALeaseIsRenewedOrRunsOut(t *testing.T) {
 	a, b := twoMachines(t)
 	key := a.collecting.key
