@@ -15,14 +15,14 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/receipts/oer"
 )
 
 const (
-	version    = 1
-	domain     = "cairn.ledger.close.v1 "
-	timeLayout = "2006-01-02T15:04:05.000000000Z"
+	version = 1
+	domain  = "cairn.ledger.close.v1 "
 )
 
 // Statement is what a close signs. Figures are decimal strings, in joules.
@@ -70,7 +70,7 @@ type Period struct {
 // NewStatement checks the identity over a period. An identity that fails is no
 // error: the statement says so, and Tally.Check says why.
 func NewStatement(period Period, figures oer.Ledger, at time.Time) (Statement, error) {
-	s := Statement{Version: version, Chain: period.Chain, Number: 1, ClosedAt: at.UTC().Format(timeLayout)}
+	s := Statement{Version: version, Chain: period.Chain, Number: 1, ClosedAt: at.UTC().Format(codec.TimeLayout)}
 	if previous := period.Previous; previous != nil {
 		s.Number, s.PrevClose, s.Start = previous.Number+1, previous.Hash, previous.End
 	}
@@ -167,7 +167,7 @@ func (c Close) Verify(keys oer.Keys) error {
 // Covers checks that the close says of a period just what NewStatement would.
 // A close that truly records a mismatch passes.
 func (c Close) Covers(period Period) error {
-	at, err := time.Parse(timeLayout, c.ClosedAt)
+	at, err := time.Parse(codec.TimeLayout, c.ClosedAt)
 	if err != nil {
 		return fault.Errorf(fault.Invalid, "the close's closed_at is %q, not a time in UTC with nine fraction digits", oer.Clip(c.ClosedAt))
 	}
