@@ -171,22 +171,3 @@ func (v *Repository) leaves(ctx context.Context, ids []codec.ID) ([]int, error) 
 	}
 	return sizes, err
 }
-
-// blameCollection keeps a backup from reporting damage where a collection has
-// only deleted garbage that was stored at the view's moment. Real damage shows
-// in the next backup.
-func (v *Repository) blameCollection(ctx context.Context, failure error) error {
-	if !errors.Is(failure, fault.Corrupt) {
-		return failure
-	}
-	for ids := range slices.Chunk(v.unpinned, store.SliceItems) {
-		infos, err := store.Stat(ctx, v.store, ids)
-		if err != nil {
-			return errors.Join(failure, err)
-		}
-		if slices.ContainsFunc(infos, func(info store.Info) bool { return !info.Stored }) {
-			return fault.Errorf(fault.Unavailable, "a collection deleted garbage while the backup read it: back up again once `cairn gc` has ended")
-		}
-	}
-	return failure
-}

@@ -2,7 +2,9 @@ package audit
 
 import (
 	"context"
+	"errors"
 
+	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/receipts"
 	"github.com/cairn/cairn/repo/archive"
 	"github.com/cairn/cairn/repo/archive/view"
@@ -11,7 +13,8 @@ import (
 )
 
 // Repository audits a selection of a repository while writers go on. With no
-// Options.Trust, its trusted keys count.
+// Options.Trust, its trusted keys count. If a collection takes a part of the
+// selection meanwhile, that is fault.Unavailable and no finding.
 func Repository(ctx context.Context, source store.Repository, chains *receipts.Keeper, selection view.Selection, options Options) (*verdict.Report, error) {
 	selected, err := archive.Select(ctx, source, selection, archive.Options{})
 	if err != nil {
@@ -23,5 +26,11 @@ func Repository(ctx context.Context, source store.Repository, chains *receipts.K
 			return nil, err
 		}
 	}
-	return Run(ctx, selected, options)
+	report, err := Run(ctx, selected, options)
+	if errors.Is(err, fault.NotFound) || err == nil && report.Verdict == verdict.Failed {
+		if overtaken := selected.CheckUncollected(ctx); errors.Is(overtaken, fault.Unavailable) {
+			return nil, overtaken
+		}
+	}
+	return report, err
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/cairn/cairn/repo/archive"
 	"github.com/cairn/cairn/repo/archive/view"
 	"github.com/cairn/cairn/repo/gc"
-	"github.com/cairn/cairn/store/storetest"
 )
 
 func chainDepth() int {
@@ -25,32 +24,21 @@ func chainDepth() int {
 
 // chain puts states that each hold the one before, and returns the last.
 func (f *fixture) chain(depth int) codec.ID {
-	var state codec.State
-	var batch []codec.Object
-	for left := depth; left > 0; left-- {
-		object, err := state.Encode()
-		f.must(err)
-		state.Entries = []codec.Entry{{Name: "d", Kind: codec.KindDir, ID: object.ID}}
-		if batch = append(batch, object); len(batch) == 8192 || left == 1 {
-			storetest.Put(f, f.repo, false, batch...)
-			batch = batch[:0]
-		}
-	}
-	return state.Entries[0].ID
+	return f.Nest(codec.Entry{Name: "d", Kind: codec.KindDir, ID: f.Put(f.Encode(codec.State{}))}, depth-1)
 }
 
 func TestADeepChainIsKeptAndExported(t *testing.T) {
 	f, depth := newFixture(t), chainDepth()
 	top := f.chain(depth)
-	f.pin(top)
-	report, err := gc.Collect(t.Context(), f.repo, gc.Options{KeepFrom: time.Now()})
-	if f.must(err); report.Kept.Pins.Objects != uint64(depth) || report.Garbage.Objects != 0 {
+	f.Pin(top)
+	report, err := gc.Collect(t.Context(), f.Repo, gc.Options{KeepFrom: time.Now()})
+	if f.Must(err); report.Kept.Pins.Objects != uint64(depth) || report.Garbage.Objects != 0 {
 		t.Fatalf("%+v", report)
 	}
-	selected, err := archive.Select(t.Context(), f.repo, view.Selection{IDs: []codec.ID{top}}, archive.Options{})
-	f.must(err)
+	selected, err := archive.Select(t.Context(), f.Repo, view.Selection{IDs: []codec.ID{top}}, archive.Options{})
+	f.Must(err)
 	summary, err := selected.Write(t.Context(), io.Discard, archive.WriteOptions{})
-	if f.must(err); int(summary.Objects) != depth {
+	if f.Must(err); int(summary.Objects) != depth {
 		t.Fatalf("exported: %+v", summary)
 	}
 }

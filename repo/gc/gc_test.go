@@ -16,128 +16,80 @@ import (
 	"github.com/cairn/cairn/repo"
 	"github.com/cairn/cairn/repo/gc"
 	"github.com/cairn/cairn/repo/gc/tally"
-	"github.com/cairn/cairn/runs/run"
+	"github.com/cairn/cairn/repo/repotest"
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/store/storetest"
 )
 
-type fixture struct {
-	*testing.T
-	dir  string
-	repo *repo.Repository
-}
+type fixture struct{ *repotest.Fixture }
 
-func newFixture(t *testing.T) *fixture {
-	f := &fixture{T: t, dir: t.TempDir()}
-	_, err := repo.Create(f.dir)
-	f.must(err)
-	f.repo, err = repo.Open(f.dir, nil)
-	f.must(err)
-	t.Cleanup(func() { f.must(f.repo.Close()) })
-	return f
-}
-
-func (f *fixture) must(err error) {
-	f.Helper()
-	if err != nil {
-		f.Fatal(err)
-	}
-}
-
-func (f *fixture) put(object codec.Object) codec.ID {
-	storetest.Put(f, f.repo, false, object)
-	return object.ID
-}
-
-func (f *fixture) file(content string) codec.ID { return f.put(storetest.Artifact(f, content)) }
+func newFixture(t testing.TB) *fixture { return &fixture{repotest.New(t)} }
 
 func (f *fixture) state(name string, kind codec.Kind, ids ...codec.ID) codec.ID {
 	var state codec.State
 	for i, id := range ids {
 		state.Entries = append(state.Entries, codec.Entry{Name: fmt.Sprintf("%s%03d", name, i), Kind: kind, ID: id})
 	}
-	object, err := state.Encode()
-	f.must(err)
-	return f.put(object)
+	return f.Put(f.Encode(state))
 }
 
 // tree is a state of new files.
 func (f *fixture) tree(name string, files int) codec.ID {
 	ids := make([]codec.ID, files)
 	for i := range ids {
-		ids[i] = f.file(fmt.Sprint(i, " of ", name))
+		ids[i] = f.File(fmt.Sprint(i, " of ", name))
 	}
 	return f.state(name, codec.KindFile, ids...)
-}
-
-func (f *fixture) pin(id codec.ID) {
-	storetest.Update(f, f.repo, func(tx store.Tx) error { return tx.SetPinned(id, true) })
-}
-
-func (f *fixture) ref(name string, id codec.ID) {
-	f.must(refs.Set(f.Context(), f.repo, refs.Ref{Name: name, ID: id}, refs.Any))
-}
-
-// run leaves the run running if it has no outputs.
-func (f *fixture) run(name string, input codec.ID, outputs ...codec.ID) *run.Run {
-	key := run.Key{Context: "c", Run: name}
-	started, err := f.repo.Runs.Start(f.Context(), key, run.Header{Inputs: []codec.ID{input}})
-	if f.must(err); outputs == nil {
-		return started
-	}
-	finished, err := f.repo.Runs.Finish(f.Context(), key, run.Terminal{Status: run.Completed, Outputs: outputs}, nil)
-	f.must(err)
-	return finished.Run
 }
 
 // prune collects with no grace, and calls meanwhile between marking and deleting.
 func (f *fixture) prune(meanwhile func()) *tally.Report {
 	f.Helper()
-	report, err := gc.Collect(f.Context(), f.repo, gc.Options{Prune: true, KeepFrom: time.Now(), Progress: func(p tally.Progress) {
+	report, err := gc.Collect(f.Context(), f.Repo, gc.Options{Prune: true, KeepFrom: time.Now(), Progress: func(p tally.Progress) {
 		if meanwhile != nil && p == (tally.Progress{Phase: tally.Deleting}) {
 			meanwhile()
 		}
 	}})
-	f.must(err)
+	f.Must(err)
 	return report
 }
 
 func (f *fixture) expectObjects(want uint64) {
 	f.Helper()
-	stats, err := f.repo.Stats(f.Context())
-	if f.must(err); stats.Objects != want {
+	stats, err := f.Repo.Stats(f.Context())
+	if f.Must(err); stats.Objects != want {
 		f.Fatalf("%d objects are stored, want %d", stats.Objects, want)
 	}
 }
 
 // damage flips a bit of text in the journal, and has the catalogue rebuilt if asked to.
 func (f *fixture) damage(text string, rebuild bool) {
-	f.must(f.repo.Close())
-	segments, err := filepath.Glob(filepath.Join(f.dir, "journal", "*.seg"))
-	f.must(err)
+	f.Must(f.Repo.Close())
+	segments, err := filepath.Glob(filepath.Join(f.Dir, "journal", "*.seg"))
+	f.Must(err)
 	journal, err := os.ReadFile(segments[0])
-	f.must(err)
+	f.Must(err)
 	journal[bytes.Index(journal, []byte(text))] ^= 1
-	f.must(os.WriteFile(segments[0], journal, 0o600))
+	f.Must(os.WriteFile(segments[0], journal, 0o600))
 	if rebuild {
-		f.must(os.Remove(filepath.Join(f.dir, "cairn.db")))
+		f.Must(os.Remove(filepath.Join(f.Dir, "cairn.db")))
 	}
-	f.repo, err = repo.Open(f.dir, nil)
-	f.must(err)
+	f.Repo, err = repo.Open(f.Dir, nil)
+	f.Must(err)
 }
 
 func TestEachRootKeepsWhatItReaches(t *testing.T) {
 	f := newFixture(t)
 	pinned := f.tree("pinned", 20)
-	f.pin(pinned)
-	f.pin(f.put(storetest.Linker(t, pinned, codec.Sum([]byte("absent")))))
-	f.ref("moved", f.tree("former", 1))
-	f.ref("moved", pinned)
-	f.ref("deleted", f.tree("deleted", 2))
-	_, err := refs.Delete(f.Context(), f.repo, "deleted", refs.Any)
-	f.must(err)
-	f.run("running", f.tree("input", 1))
-	f.run("ended", f.file("read"), f.tree("written", 1))
+	f.Pin(pinned)
+	f.Pin(f.Put(storetest.Linker(t, pinned, codec.Sum([]byte("absent")))))
+	f.Ref("moved", f.tree("former", 1))
+	f.Ref("moved", pinned)
+	f.Ref("deleted", f.tree("deleted", 2))
+	_, err := refs.Delete(f.Context(), f.Repo, "deleted", refs.Any)
+	f.Must(err)
+	f.Run("running", f.tree("input", 1))
+	f.Run("ended", f.File("read"), f.tree("written", 1))
 	garbage := f.state("top", codec.KindDir, f.tree("wide", 30), f.tree("narrow", 2), pinned)
 	old := f.tree("old", 1)
 	options := gc.Options{KeepFrom: time.Now()}
@@ -145,8 +97,8 @@ func TestEachRootKeepsWhatItReaches(t *testing.T) {
 
 	for _, options.Prune = range []bool{false, true} {
 		f.expectObjects(22 + 5 + 6 + 3 + 35)
-		r, err := gc.Collect(t.Context(), f.repo, options)
-		f.must(err)
+		r, err := gc.Collect(t.Context(), f.Repo, options)
+		f.Must(err)
 		got := []uint64{r.Kept.Pins.Objects, r.Kept.Refs.Objects, r.Kept.Runs.Objects, r.Kept.Grace.Objects, r.Garbage.Objects, r.Unresolved}
 		if !r.OK || !slices.Equal(got, []uint64{22, 5, 6, 3, 35, 1}) || len(r.Garbage.Types) != 2 ||
 			!slices.Equal(r.Garbage.Top, []tally.Object{{ID: garbage, Type: codec.TypeState}}) {
@@ -158,17 +110,17 @@ func TestEachRootKeepsWhatItReaches(t *testing.T) {
 
 func TestWritesAfterMarkingSpareANominee(t *testing.T) {
 	for name, write := range map[string]func(*fixture, codec.ID){
-		"pin":       (*fixture).pin,
-		"ref":       func(f *fixture, id codec.ID) { f.ref("r", id) },
-		"run":       func(f *fixture, id codec.ID) { f.run("r", id) },
-		"ended run": func(f *fixture, id codec.ID) { f.run("r", f.file("input"), id) },
+		"pin":       (*fixture).Pin,
+		"ref":       func(f *fixture, id codec.ID) { f.Ref("r", id) },
+		"run":       func(f *fixture, id codec.ID) { f.Run("r", id) },
+		"ended run": func(f *fixture, id codec.ID) { f.Run("r", f.File("input"), id) },
 		"referrer":  func(f *fixture, id codec.ID) { f.state("above", codec.KindDir, id) },
 		"put again": func(f *fixture, id codec.ID) { f.state("tree", codec.KindFile, storetest.Artifact(f, "0 of tree").ID) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
 			tree := f.tree("tree", 1)
-			f.file("garbage")
+			f.File("garbage")
 			if r := f.prune(func() { write(f, tree) }); r.Kept.Spared.Objects != 2 || r.Garbage.Objects != 1 {
 				t.Fatalf("%+v", r)
 			}
@@ -178,13 +130,13 @@ func TestWritesAfterMarkingSpareANominee(t *testing.T) {
 
 func TestAnOutcomeIsKeptOnlyByItsRun(t *testing.T) {
 	f, other := newFixture(t), newFixture(t)
-	envelope, err := storetest.Get(other.repo, *other.run("r", other.file("in"), other.file("out")).Outcome)
-	f.must(err)
+	envelope, err := storetest.Get(other.Repo, *other.Run("r", other.File("in"), other.File("out")).Outcome)
+	f.Must(err)
 	claim, err := codec.Parse([]byte(envelope))
-	f.must(err)
-	f.file("out")
-	f.run("r", f.file("in"), f.file("another"))
-	f.put(claim)
+	f.Must(err)
+	f.File("out")
+	f.Run("r", f.File("in"), f.File("another"))
+	f.Put(claim)
 	if r := f.prune(nil); r.Garbage.Objects != 2 || r.Kept.Runs.Objects != 3 {
 		t.Fatalf("%+v", r)
 	}
@@ -192,17 +144,17 @@ func TestAnOutcomeIsKeptOnlyByItsRun(t *testing.T) {
 
 func TestAMissingObjectDeletesNothing(t *testing.T) {
 	for name, hold := range map[string]func(*fixture, codec.ID){
-		"link": func(f *fixture, id codec.ID) { f.pin(f.state("s", codec.KindFile, id)) },
-		"ref":  func(f *fixture, id codec.ID) { f.ref("r", id) },
-		"run":  func(f *fixture, id codec.ID) { f.run("r", id) },
+		"link": func(f *fixture, id codec.ID) { f.Pin(f.state("s", codec.KindFile, id)) },
+		"ref":  func(f *fixture, id codec.ID) { f.Ref("r", id) },
+		"run":  func(f *fixture, id codec.ID) { f.Run("r", id) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
-			lost, garbage := f.file("lost"), f.file("garbage")
+			lost, garbage := f.File("lost"), f.File("garbage")
 			hold(f, lost)
-			storetest.Update(t, f.repo, func(tx store.Tx) error { return tx.DeleteObject(lost) })
+			storetest.Update(t, f.Repo, func(tx store.Tx) error { return tx.DeleteObject(lost) })
 			r := f.prune(nil)
-			if r.OK || len(r.Damage) != 1 || r.Damage[0].ID != lost || r.Damage[0].Code != tally.Missing || !storetest.Stat(t, f.repo, garbage).Stored {
+			if r.OK || len(r.Damage) != 1 || r.Damage[0].ID != lost || r.Damage[0].Code != tally.Missing || !storetest.Stat(t, f.Repo, garbage).Stored {
 				t.Fatalf("%+v", r)
 			}
 		})
@@ -218,11 +170,11 @@ func TestADamagedState(t *testing.T) {
 				top := f.state("top", codec.KindDir, bad)
 				f.damage("victim000", rebuild)
 				if pinned == "before" {
-					f.pin(top)
+					f.Pin(top)
 				}
 				r := f.prune(func() {
 					if pinned == "meanwhile" {
-						f.pin(top)
+						f.Pin(top)
 					}
 				})
 				if pinned == "never" {
@@ -240,7 +192,7 @@ func TestCancelled(t *testing.T) {
 	f.tree("garbage", 1)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := gc.Collect(ctx, f.repo, gc.Options{Prune: true, KeepFrom: time.Now(), Progress: func(p tally.Progress) {
+	_, err := gc.Collect(ctx, f.Repo, gc.Options{Prune: true, KeepFrom: time.Now(), Progress: func(p tally.Progress) {
 		if p.Phase == tally.Deleting {
 			cancel()
 		}

@@ -11,79 +11,29 @@ import (
 
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/graph/refs"
-	"github.com/cairn/cairn/repo"
+	"github.com/cairn/cairn/repo/repotest"
 	"github.com/cairn/cairn/repo/why"
-	"github.com/cairn/cairn/runs/run"
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/store/storetest"
 )
 
-type fixture struct {
-	testing.TB
-	repo *repo.Repository
-}
+type fixture struct{ *repotest.Fixture }
 
-func newFixture(t testing.TB) *fixture {
-	f, dir := &fixture{TB: t}, t.TempDir()
-	_, err := repo.Create(dir)
-	f.must(err)
-	f.repo, err = repo.Open(dir, nil)
-	f.must(err)
-	t.Cleanup(func() { f.must(f.repo.Close()) })
-	return f
-}
-
-func (f *fixture) must(err error) {
-	f.Helper()
-	if err != nil {
-		f.Fatal(err)
-	}
-}
-
-func (f *fixture) encode(value interface{ Encode() (codec.Object, error) }) codec.Object {
-	object, err := value.Encode()
-	f.must(err)
-	return object
-}
-
-func (f *fixture) put(objects ...codec.Object) codec.ID {
-	for batch := range slices.Chunk(objects, 4096) {
-		storetest.Put(f, f.repo, false, batch...)
-	}
-	return objects[len(objects)-1].ID
-}
-
-func (f *fixture) file(content string) codec.ID { return f.put(storetest.Artifact(f, content)) }
+func newFixture(t testing.TB) *fixture { return &fixture{repotest.New(t)} }
 
 func (f *fixture) state(kind codec.Kind, id codec.ID, names ...string) codec.Object {
 	var state codec.State
 	for _, name := range names {
 		state.Entries = append(state.Entries, codec.Entry{Name: name, Kind: kind, ID: id})
 	}
-	return f.encode(state)
-}
-
-func (f *fixture) pin(id codec.ID) {
-	storetest.Update(f, f.repo, func(tx store.Tx) error { return tx.SetPinned(id, true) })
-}
-
-// run leaves the run running if it has no outputs.
-func (f *fixture) run(name string, input codec.ID, outputs ...codec.ID) *run.Run {
-	key := run.Key{Context: "c", Run: name}
-	started, err := f.repo.Runs.Start(f.Context(), key, run.Header{Inputs: []codec.ID{input}})
-	if f.must(err); outputs == nil {
-		return started
-	}
-	finished, err := f.repo.Runs.Finish(f.Context(), key, run.Terminal{Status: run.Completed, Outputs: outputs}, nil)
-	f.must(err)
-	return finished.Run
+	return f.Encode(state)
 }
 
 func (f *fixture) search(id codec.ID, steps int, skip uint64) (reasons []why.Reason, cut bool) {
-	f.must(f.repo.View(f.Context(), func(snapshot store.Snapshot) error {
+	f.Must(f.Repo.View(f.Context(), func(snapshot store.Snapshot) error {
 		search := why.NewSearch(f.Context(), snapshot, id, steps)
 		for reason, err := range search.Reasons(skip) {
-			f.must(err)
+			f.Must(err)
 			reasons = append(reasons, reason)
 		}
 		cut = search.Cut()
@@ -106,17 +56,17 @@ func (f *fixture) expect(id codec.ID, want ...string) {
 
 func TestRunsRefsAndPins(t *testing.T) {
 	f := newFixture(t)
-	file, other := f.file("x"), f.file("y")
-	inner := f.put(f.state(codec.KindFile, file, "x.csv"))
-	in, out := f.put(f.state(codec.KindDir, inner, "in")), f.put(f.state(codec.KindDir, inner, "out"))
+	file, other := f.File("x"), f.File("y")
+	inner := f.Put(f.state(codec.KindFile, file, "x.csv"))
+	in, out := f.Put(f.state(codec.KindDir, inner, "in")), f.Put(f.state(codec.KindDir, inner, "out"))
 	f.expect(file)
-	f.pin(in)
+	f.Pin(in)
 	for _, ref := range []refs.Ref{{Name: "old", ID: in}, {Name: "old", ID: other}, {Name: "new", ID: out}} {
-		f.must(refs.Set(t.Context(), f.repo, ref, refs.Any))
+		f.Must(refs.Set(t.Context(), f.Repo, ref, refs.Any))
 	}
-	f.run("busy", file)
-	f.run("same", inner, inner)
-	copied := f.run("copy", in, out)
+	f.Run("busy", file)
+	f.Run("same", inner, inner)
+	copied := f.Run("copy", in, out)
 	f.expect(file, "pin in/x.csv", "read busy RUNNING", "read copy COMPLETED in/x.csv", "read same COMPLETED x.csv",
 		"ref new out/x.csv", "ref_log old in/x.csv", "wrote copy COMPLETED out/x.csv", "wrote same COMPLETED x.csv")
 	f.expect(*copied.Outcome, "ended copy COMPLETED")
@@ -125,32 +75,32 @@ func TestRunsRefsAndPins(t *testing.T) {
 
 func TestAPartLiesAtItsFile(t *testing.T) {
 	f := newFixture(t)
-	part := f.file("x")
-	parts := f.put(f.encode(codec.Parts{Parts: []codec.Part{{ID: part, Size: 1}, {ID: part, Size: 1}}}))
-	f.run("r", f.put(f.state(codec.KindFile, parts, "big")))
+	part := f.File("x")
+	parts := f.Put(f.Encode(codec.Parts{Parts: []codec.Part{{ID: part, Size: 1}, {ID: part, Size: 1}}}))
+	f.Run("r", f.Put(f.state(codec.KindFile, parts, "big")))
 	f.expect(part, "read r RUNNING big")
 }
 
 func TestEvidenceDoesNotMakeItsSubjectWritten(t *testing.T) {
 	f := newFixture(t)
-	source, stdout, stderr := f.file("source"), f.file("out"), f.file("err")
-	in := f.put(f.state(codec.KindFile, source, "a.c"))
-	evidence := f.put(f.encode(codec.ExecutedEvidence{Subject: in, Argv: []string{"cc"}, StartedAt: time.Unix(0, 0), Stdout: stdout, Stderr: stderr}))
-	f.run("build", in, evidence)
+	source, stdout, stderr := f.File("source"), f.File("out"), f.File("err")
+	in := f.Put(f.state(codec.KindFile, source, "a.c"))
+	evidence := f.Put(f.Encode(codec.ExecutedEvidence{Subject: in, Argv: []string{"cc"}, StartedAt: time.Unix(0, 0), Stdout: stdout, Stderr: stderr}))
+	f.Run("build", in, evidence)
 	f.expect(source, "read build COMPLETED a.c")
 	f.expect(stdout, "wrote build COMPLETED stdout")
 	f.expect(stderr, "wrote build COMPLETED stderr")
-	f.run("review", evidence)
+	f.Run("review", evidence)
 	f.expect(source, "linked review RUNNING a.c", "read build COMPLETED a.c")
 }
 
 func TestAnOutcomeCountsOnlyIfItsRunNamesIt(t *testing.T) {
 	f := newFixture(t)
-	file, other := f.file("x"), f.file("y")
-	ended := f.run("ended", other, other)
-	f.run("running", other)
+	file, other := f.File("x"), f.File("y")
+	ended := f.Run("ended", other, other)
+	f.Run("running", other)
 	for _, name := range []string{"ended", "running", "absent", strings.Repeat("x", 70_000)} {
-		f.put(f.encode(codec.Outcome{
+		f.Put(f.Encode(codec.Outcome{
 			Context: "c", Run: name, Status: "COMPLETED", Fingerprint: ended.Fingerprint, FinishedAt: time.Unix(0, 0), Outputs: []codec.ID{file},
 		}))
 	}
@@ -159,17 +109,17 @@ func TestAnOutcomeCountsOnlyIfItsRunNamesIt(t *testing.T) {
 
 func TestEachObjectIsMetOnceAmong2To100Paths(t *testing.T) {
 	f := newFixture(t)
-	file := f.file("x")
+	file := f.File("x")
 	level := []codec.Object{f.state(codec.KindFile, file, "l"), f.state(codec.KindFile, file, "r")}
 	all := slices.Clone(level)
 	for range 100 {
 		join := func(left, right string) codec.Object {
-			return f.encode(codec.State{Entries: []codec.Entry{{Name: left, Kind: codec.KindDir, ID: level[0].ID}, {Name: right, Kind: codec.KindDir, ID: level[1].ID}}})
+			return f.Encode(codec.State{Entries: []codec.Entry{{Name: left, Kind: codec.KindDir, ID: level[0].ID}, {Name: right, Kind: codec.KindDir, ID: level[1].ID}}})
 		}
 		level = []codec.Object{join("a", "b"), join("c", "d")}
 		all = append(all, level...)
 	}
-	f.pin(f.put(all...))
+	f.Pin(f.Put(all...))
 	reasons, cut := f.search(file, 402, 0) // as many steps as there are links
 	if cut || len(reasons) != 1 || strings.Count(reasons[0].Path, "/") != 100 || reasons[0].PathCut {
 		t.Errorf("got %v, cut: %t", reasons, cut)
@@ -178,26 +128,22 @@ func TestEachObjectIsMetOnceAmong2To100Paths(t *testing.T) {
 
 // chain nests a file in that many directories, and pins the outermost.
 func (f *fixture) chain(depth int) codec.ID {
-	file := f.file("deep")
-	states := []codec.Object{f.state(codec.KindFile, file, "f")}
-	for i := range depth - 1 {
-		states = append(states, f.state(codec.KindDir, states[i].ID, "d"))
-	}
-	f.pin(f.put(states...))
+	file := f.File("deep")
+	f.Pin(f.Nest(codec.Entry{Name: "f", Kind: codec.KindFile, ID: file}, depth))
 	return file
 }
 
 // crowd puts a file in that many directories, each inside a pinned one.
 func (f *fixture) crowd(width int) codec.ID {
-	file := f.file("wide")
+	file := f.File("wide")
 	for from := 0; from < width; from += 1000 {
 		var inner, outer []codec.Object
 		for i := range 1000 {
 			inner = append(inner, f.state(codec.KindFile, file, fmt.Sprint(from+i)))
 			outer = append(outer, f.state(codec.KindDir, inner[i].ID, "d"))
 		}
-		f.put(inner...)
-		storetest.Put(f, f.repo, true, outer...)
+		f.Put(inner...)
+		storetest.Put(f, f.Repo, true, outer...)
 	}
 	return file
 }
@@ -232,7 +178,7 @@ func TestACancelledSearchFails(t *testing.T) {
 	file := f.chain(2)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	err := f.repo.View(t.Context(), func(snapshot store.Snapshot) (err error) {
+	err := f.Repo.View(t.Context(), func(snapshot store.Snapshot) (err error) {
 		for _, err = range why.NewSearch(ctx, snapshot, file, 10).Reasons(0) {
 			continue
 		}
