@@ -17,7 +17,9 @@ import (
 // never enters equal directories. An error ends the sequence. The loop's body
 // may use the getter.
 func Diff(ctx context.Context, getter Getter, before, after codec.ID) iter.Seq2[codec.Effect, error] {
-	return newDiffer(getter).diff(ctx, before, after)
+	d := newDiffer(getter)
+	d.ahead.envelopes = map[codec.ID][]byte{}
+	return d.diff(ctx, before, after)
 }
 
 // Change says in a word what an effect does: "added", "removed" or "changed".
@@ -48,6 +50,7 @@ type differ struct {
 	getter  Getter
 	states  map[codec.ID][]codec.Entry
 	entries int
+	ahead   statesAhead // used if it has a map: a store that is at hand gains nothing
 }
 
 func newDiffer(getter Getter) *differ {
@@ -66,6 +69,7 @@ func (d *differ) diff(ctx context.Context, before, after codec.ID) iter.Seq2[cod
 		type level struct {
 			steps  []step
 			prefix int // how much of path names the directory
+			ahead  int // how many of the steps have been fetched ahead
 		}
 		var path []byte
 		steps, err := d.compare(ctx, before, after, nil)
@@ -75,11 +79,17 @@ func (d *differ) diff(ctx context.Context, before, after codec.ID) iter.Seq2[cod
 				stack = stack[:len(stack)-1]
 				continue
 			}
+			if top.ahead <= 0 && d.ahead.envelopes != nil {
+				if top.ahead, err = d.ahead.fetch(ctx, d.getter, top.steps, d.lacks); err != nil {
+					break
+				}
+			}
 			next := top.steps[0]
+			top.ahead--
 			top.steps, path = top.steps[1:], append(path[:top.prefix], next.name...)
 			if strings.HasSuffix(next.name, "/") {
 				steps, err = d.compare(ctx, next.before.ID, next.after.ID, path)
-				stack = append(stack, level{steps, len(path)})
+				stack = append(stack, level{steps: steps, prefix: len(path)})
 			} else if !yield(codec.Effect{Path: string(path), Before: next.before, After: next.after}, nil) {
 				return
 			}
@@ -140,33 +150,47 @@ func splitSide(side *codec.Side) (leaf, below *codec.Side) {
 	return side, &codec.Side{Kind: codec.KindDir, ID: emptyState()}
 }
 
-// read returns the entries of both directories at path, in one request.
+func (d *differ) lacks(id codec.ID) bool {
+	_, kept := d.states[id]
+	return !kept && id != emptyState()
+}
+
+// read returns the entries of both directories at path, in at most one request.
 func (d *differ) read(ctx context.Context, ids [2]codec.ID, path []byte) (lists [2][]codec.Entry, err error) {
 	if err := ctx.Err(); err != nil {
 		return lists, err
 	}
-	var wanted []codec.ID
-	for _, id := range ids {
-		if _, kept := d.states[id]; !kept && id != emptyState() && !slices.Contains(wanted, id) {
-			wanted = append(wanted, id)
-		}
-	}
-	err = d.getter.GetObjects(ctx, wanted, func(i int, envelope []byte, err error) error {
+	keep := func(id codec.ID, envelope []byte, err error) error {
 		var state codec.State
 		if err == nil {
 			if state, err = codec.DecodeState(envelope); err != nil {
-				err = fault.Errorf(fault.Invalid, "object %s is not a directory: %w", wanted[i], err)
+				err = fault.Errorf(fault.Invalid, "object %s is not a directory: %w", id, err)
 			}
 		}
 		if err != nil && path != nil {
-			err = fmt.Errorf("%q: %w", path, AbsenceIsDamage(wanted[i], err))
+			err = fmt.Errorf("%q: %w", path, AbsenceIsDamage(id, err))
 		}
 		if err == nil {
-			d.states[wanted[i]] = state.Entries
+			d.states[id] = state.Entries
 			d.entries += len(state.Entries)
 		}
 		return err
-	})
+	}
+	var wanted []codec.ID
+	for _, id := range ids {
+		switch envelope := d.ahead.take(id); {
+		case !d.lacks(id) || slices.Contains(wanted, id):
+		case envelope == nil:
+			wanted = append(wanted, id)
+		default:
+			if err := keep(id, envelope, nil); err != nil {
+				return lists, err
+			}
+		}
+	}
+	if len(wanted) > 0 {
+		err = d.getter.GetObjects(ctx, wanted, func(i int, envelope []byte, err error) error { return keep(wanted[i], envelope, err) })
+	}
 	lists = [2][]codec.Entry{d.states[ids[0]], d.states[ids[1]]}
 	if pair := len(lists[0]) + len(lists[1]); err == nil && (d.entries > keptEntries+pair || len(d.states) > keptStates) {
 		d.states, d.entries = map[codec.ID][]codec.Entry{ids[0]: lists[0], ids[1]: lists[1]}, pair

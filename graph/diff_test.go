@@ -134,6 +134,32 @@ func TestVastStates(t *testing.T) {
 	wantError(t, err, fault.ErrTooLarge, "several steps")
 }
 
+func TestDiffFetchesSiblingDirectoriesTogether(t *testing.T) {
+	for _, c := range []struct{ dirs, nameSize, mostRequests int }{{1000, 1, 6}, {40, 300_000, 40}} {
+		b := &builder{t: t}
+		dirs := make([]codec.ID, c.dirs)
+		for i := range dirs {
+			dirs[i] = b.state(codec.Entry{Name: strings.Repeat("n", c.nameSize), Kind: codec.KindFile, ID: b.file(fmt.Sprint(i))})
+		}
+		requests, reads := 0, 0
+		getter := getterFunc(func(ctx context.Context, ids []codec.ID, visit func(int, []byte, error) error) error {
+			requests++
+			return b.GetObjects(ctx, ids, func(i int, envelope []byte, err error) error {
+				reads++
+				return visit(i, envelope, err)
+			})
+		})
+		root := b.dir(codec.KindDir, dirs...)
+		effects, err := graph.Effects(t.Context(), getter, b.state(), root)
+		if err != nil || len(effects) != c.dirs || requests > c.mostRequests || reads > c.dirs+2 {
+			t.Errorf("%d directories: %d effects, %v, after %d reads in %d requests", c.dirs, len(effects), err, reads, requests)
+		}
+		b.Delete(dirs[1])
+		_, err = graph.Effects(t.Context(), b, b.state(), root)
+		wantError(t, err, fault.Corrupt, `"1/"`)
+	}
+}
+
 func TestDiffOfDamagedStates(t *testing.T) {
 	b := &builder{t: t}
 	inner := b.dir(codec.KindFile, b.file("x"))
