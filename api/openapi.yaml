@@ -1035,7 +1035,7 @@ components:
       properties:
         code: {type: string, enum: [missing, corrupt, invalid, effects, unresolved]}
         id: {$ref: "#/components/schemas/ID"}
-        path: {type: array, items: {$ref: "#/components/schemas/ID"}, description: "Root first; empty after the first 1,000 findings"}
+        path: {type: array, items: {$ref: "#/components/schemas/ID"}, description: "Root first; empty after the first 1,000 findings, or sooner under a raised max_path"}
         detail: {type: string}
     Decimal: {type: string, description: A decimal string as OER defines it}
     Document: {description: "An OER vector document. As input, also an array of receipts or JSON Lines, of up to 16 GiB"}

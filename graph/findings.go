@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -24,14 +25,19 @@ const (
 	Unresolved FindingCode = "unresolved"
 )
 
-// findingsWithPath is how many of a report's findings carry a path.
-const findingsWithPath = 1000
+const (
+	// findingsWithPath is how many of a report's findings carry a path.
+	findingsWithPath = 1000
+	// mostPathIDs ends the paths sooner, which only a raised path limit can bring about.
+	mostPathIDs = findingsWithPath * (codec.MaxPath + 1)
+)
 
 // Finding is one fault in a graph.
 type Finding struct {
 	Code FindingCode
 	ID   codec.ID
-	// Path leads from a root to ID, both included. Only the first 1,000 findings have one.
+	// Path leads from a root to ID, both included. Only the first 1,000 findings
+	// have one, or fewer where paths are longer than codec.MaxPath.
 	Path   []codec.ID
 	Detail string
 }
@@ -45,6 +51,12 @@ type finder struct {
 	parents []uint32
 	queue   []uint32
 	found   []Finding
+	pathIDs int
+	// absence is the detail last worded. An object's absent links share it.
+	absence struct {
+		from          *node
+		field, detail string
+	}
 }
 
 func findings(o *outline) []Finding {
@@ -93,32 +105,40 @@ func (f *finder) checkEdge(n uint32, e edge) {
 	}
 	// An absent object is reported once, through a link that makes it a fault.
 	from := f.nodes.at(n)
-	switch fromType := f.types.values[from.objectType]; {
-	case codec.IsCairnType(fromType):
+	switch {
+	case codec.IsCairnType(f.types.values[from.objectType]):
 		f.meet(e.to, n)
-		f.report(Missing, e.to, fmt.Sprintf("not stored, but %s %s links to it", fromType, from.id))
+		f.report(Missing, e.to, f.absenceDetail(from, says.field))
 	case !to.required && !says.optional:
 		f.meet(e.to, n)
-		f.report(Unresolved, e.to, unresolvedDetail(from.id, fromType, says.field))
+		f.report(Unresolved, e.to, f.absenceDetail(from, says.field))
 	}
 }
 
-func unresolvedDetail(from codec.ID, fromType, field string) string {
-	if field == "" {
-		field = "FIELD"
+func (f *finder) absenceDetail(from *node, field string) string {
+	last := &f.absence
+	if last.from == from && last.field == field {
+		return last.detail
 	}
-	return fmt.Sprintf("not stored, but object %s links to it; if it is a plain digest, pass --not-link %q", from, NotLink{fromType, field})
+	last.from, last.field = from, field
+	if fromType := f.types.values[from.objectType]; codec.IsCairnType(fromType) {
+		last.detail = fmt.Sprintf("not stored, but %s %s links to it", fromType, from.id)
+	} else {
+		last.detail = fmt.Sprintf("not stored, but object %s links to it; if it is a plain digest, pass --not-link %q", from.id, NotLink{fromType, cmp.Or(field, "FIELD")})
+	}
+	return last.detail
 }
 
 func (f *finder) report(code FindingCode, n uint32, detail string) {
 	finding := Finding{Code: code, ID: f.nodes.at(n).id, Detail: detail}
-	if len(f.found) < findingsWithPath {
+	if len(f.found) < findingsWithPath && f.pathIDs < mostPathIDs {
 		finding.Path = []codec.ID{finding.ID}
 		for n >= f.roots {
 			n = f.parents[n] - 1
 			finding.Path = append(finding.Path, f.nodes.at(n).id)
 		}
 		slices.Reverse(finding.Path)
+		f.pathIDs += len(finding.Path)
 	}
 	f.found = append(f.found, finding)
 }

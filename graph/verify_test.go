@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"unsafe"
 
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/codectest"
@@ -135,6 +136,24 @@ func TestVerifyGivesPathsToTheFirstThousandFindings(t *testing.T) {
 		if (len(finding.Path) == 2) != (i < 1000) {
 			t.Fatalf("finding %d has path %v", i, finding.Path)
 		}
+	}
+}
+
+func TestManyDeepFindingsStayWithinBounds(t *testing.T) {
+	const depth, absent = 3 * codec.MaxPath, 20_000
+	b := &builder{t: t}
+	ids := make([]codec.ID, absent)
+	for i := range ids {
+		ids[i] = absentID(i)
+	}
+	wide := b.dir(codec.KindFile, ids...)
+	found := b.verify(graph.VerifyOptions{MaxPath: 2 * depth}, b.chain(wide, depth)).Findings
+	pathIDs, details := 0, map[*byte]bool{}
+	for _, finding := range found {
+		pathIDs, details[unsafe.StringData(finding.Detail)] = pathIDs+len(finding.Path), true
+	}
+	if len(found) != absent || len(found[0].Path) != depth+2 || pathIDs > 4_200_000 || len(details) != 1 {
+		t.Errorf("%d findings hold %d IDs in paths and %d copies of their detail", len(found), pathIDs, len(details))
 	}
 }
 
