@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -248,5 +249,25 @@ func TestCheckoutCountsFirst(t *testing.T) {
 		if _, absent := os.Stat(dir); !errors.Is(err, test.want) || (absent == nil) != (err == nil) {
 			t.Errorf("case %d: got %v, want %v; target: %v", i, err, test.want, absent)
 		}
+	}
+}
+
+// A walk from the target lists every name on its way, which shows in the bytes allocated.
+func TestCheckoutOfADeepTreeGrowsInStepWithIt(t *testing.T) {
+	allocated := func(depth int) uint64 {
+		d, tree := newDestination(), files{}
+		for level := range depth {
+			tree[strings.Repeat("d/", level)+"a/x/"], tree[strings.Repeat("d/", level)+"z/x/"] = "", ""
+		}
+		id := d.store(t, tree)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := worktree.Checkout(t.Context(), d, id, t.TempDir(), worktree.CheckoutOptions{})
+		runtime.ReadMemStats(&after)
+		must(t, err)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if small, large := allocated(30), allocated(300); large > 20*small {
+		t.Errorf("ten times the depth allocated %d bytes, up from %d", large, small)
 	}
 }

@@ -78,15 +78,20 @@ type layout struct {
 	symlinks   []item
 }
 
+type subfolder struct {
+	*folder
+	depth int // of what lies below
+}
+
 func (l *layout) lay(ctx context.Context, f *folder) (err error) {
-	var subfolders []*folder
+	var subfolders []subfolder
 	for i := range f.entries {
 		switch entry := &f.entries[i]; {
 		case f.kept[entry.Name]:
 		case f.subfolders[entry.Name] != nil:
-			subfolders = append(subfolders, f.subfolders[entry.Name])
+			subfolders = append(subfolders, subfolder{f.subfolders[entry.Name], l.extents[entry.ID].depth})
 		case entry.Kind == codec.KindDir:
-			subfolders = append(subfolders, &folder{parent: f, name: entry.Name, entries: l.states[entry.ID]})
+			subfolders = append(subfolders, subfolder{&folder{parent: f, name: entry.Name, entries: l.states[entry.ID]}, l.extents[entry.ID].depth})
 			err = f.blame(entry.Name, l.makeDirectory(f, entry.Name))
 		case entry.Kind == codec.KindSymlink:
 			l.symlinks = append(l.symlinks, item{f, entry})
@@ -100,8 +105,10 @@ func (l *layout) lay(ctx context.Context, f *folder) (err error) {
 			return err
 		}
 	}
+	// Coming back from a deep one takes a walk from the target, so the deepest goes last.
+	slices.SortStableFunc(subfolders, func(a, b subfolder) int { return max(a.depth, heldFolders) - max(b.depth, heldFolders) })
 	for _, below := range subfolders {
-		if err := l.lay(ctx, below); err != nil {
+		if err := l.lay(ctx, below.folder); err != nil {
 			return err
 		}
 	}
