@@ -37,22 +37,18 @@ UTF-8, or file that changes while it is read is refused by name.`,
 				return err
 			}
 			options.Exclude, options.Resend = exclude, resend
-			for _, arg := range args {
-				id, err := a.add(ctx, daemon, arg, options)
-				if err != nil {
-					return err
+			small := &smallFiles{Destination: daemon, stored: func(ids []codec.ID) error {
+				for _, id := range ids {
+					if err := ref.point(ctx, daemon, id, refs.Any); err != nil {
+						return err
+					}
+					if err := result(a.out, api.Stored{ID: id}, "%s", id); err != nil {
+						return err
+					}
 				}
-				if err := ref.point(ctx, daemon, id, refs.Any); err != nil {
-					return err
-				}
-				if err := result(a.out, api.Stored{ID: id}, "%s", id); err != nil {
-					return err
-				}
-				if err := a.out.Flush(); err != nil {
-					return err
-				}
-			}
-			return nil
+				return a.out.Flush()
+			}}
+			return small.addEach(ctx, args, func(to worktree.Destination, arg string) (codec.ID, error) { return a.add(ctx, to, arg, options) })
 		}),
 	}
 	ref.addFlag(command, "what is added")
