@@ -48,7 +48,8 @@ func TestPagingAncestorsCostsInStepWithTheLine(t *testing.T) {
 	equal(t, f.ancestorsOneAPage(named(names[loopsTo])), names[loopsTo+1:])
 
 	*f.store.reads = 0
-	for range f.ancestors(named("0")) {
+	for _, err := range f.ancestors(named("0")) {
+		must(t, err)
 		break
 	}
 	if *f.store.reads > 2*firstLookAhead {

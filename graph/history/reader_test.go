@@ -57,7 +57,10 @@ func TestALongLogTakesFewRequests(t *testing.T) {
 	}
 
 	daemon.steps = 0
-	for range daemon.reader().Log(t.Context(), head) {
+	for _, err := range daemon.reader().Log(t.Context(), head) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		break
 	}
 	if daemon.steps > firstCredit {
