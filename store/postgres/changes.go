@@ -22,9 +22,8 @@ const deleteObjects = `
 const putObjects = `
 	WITH put AS (
 		INSERT INTO cairn.objects AS o (put_at, id, type, version, size, stored, links, pinned, bucket_key, body)
-		SELECT $2, id, type, version, size, stored, links, pinned, nullif(bucket_key, ''), body
-		FROM unnest($3::bytea[], $4::bytea[], $5::int8[], $6::int4[], $7::int4[], $8::int4[], $9::bool[], $10::text[], $11::bytea[])
-			AS new(id, type, version, size, stored, links, pinned, bucket_key, body)
+		SELECT $2, unnest($3::bytea[]), unnest($4::bytea[]), unnest($5::int8[]), unnest($6::int4[]), unnest($7::int4[]),
+			unnest($8::int4[]), unnest($9::bool[]), nullif(unnest($10::text[]), ''), unnest($11::bytea[])
 		ON CONFLICT (id) DO UPDATE SET put_at = excluded.put_at, pinned = o.pinned OR excluded.pinned,
 			type = excluded.type, version = excluded.version, size = excluded.size, links = excluded.links,
 			stored = CASE WHEN excluded.stored = 0 THEN o.stored ELSE excluded.stored END,
@@ -34,11 +33,11 @@ const putObjects = `
 	INSERT INTO cairn.totals SELECT $1, count(*), coalesce(sum(size), 0) FROM put WHERE created` + addToTotals
 
 const (
-	putLinks      = "INSERT INTO cairn.links SELECT * FROM unnest($1::bytea[], $2::bytea[]) ON CONFLICT DO NOTHING"
-	setPins       = "UPDATE cairn.objects SET pinned = pin FROM unnest($1::bytea[], $2::bool[]) AS new(name, pin) WHERE id = name"
+	putLinks      = "INSERT INTO cairn.links SELECT unnest($1::bytea[]), unnest($2::bytea[]) ON CONFLICT DO NOTHING"
+	setPins       = "UPDATE cairn.objects SET pinned = $2 WHERE id = ANY($1)"
 	deleteRecords = "DELETE FROM cairn.records WHERE key = ANY($1)"
-	setRecords    = "INSERT INTO cairn.records SELECT * FROM unnest($1::bytea[], $2::bytea[]) ON CONFLICT (key) DO UPDATE SET value = excluded.value"
-	appendEntries = "INSERT INTO cairn.entries (log, number, value) SELECT * FROM unnest($1::bytea[], $2::int8[], $3::bytea[])"
+	setRecords    = "INSERT INTO cairn.records SELECT unnest($1::bytea[]), unnest($2::bytea[]) ON CONFLICT (key) DO UPDATE SET value = excluded.value"
+	appendEntries = "INSERT INTO cairn.entries (log, number, value) SELECT unnest($1::bytea[]), unnest($2::int8[]), unnest($3::bytea[])"
 )
 
 // linksPerStatement keeps each statement, and so each silence of the daemon, short.
@@ -47,7 +46,7 @@ const linksPerStatement = 1 << 15
 // queueChanges adds a statement for each kind of change that the group has made.
 func (t *tx) queueChanges(batch *pgx.Batch, slot int32) {
 	t.queueObjects(batch, slot)
-	var deleted, keys, values [][]byte
+	var deleted, keys, values column
 	for key, value := range t.records {
 		if value == nil {
 			deleted = append(deleted, []byte(key))
@@ -58,7 +57,7 @@ func (t *tx) queueChanges(batch *pgx.Batch, slot int32) {
 	queueAny(batch, len(deleted), deleteRecords, deleted)
 	queueAny(batch, len(keys), setRecords, keys, values)
 
-	var logs, entries [][]byte
+	var logs, entries column
 	var numbers []int64
 	for name, log := range t.appended {
 		for i, entry := range log.entries {
@@ -76,8 +75,8 @@ func queueAny(batch *pgx.Batch, rows int, statement string, columns ...any) {
 }
 
 func (t *tx) queueObjects(batch *pgx.Batch, slot int32) {
-	var deleted, repinned, targets, referrers [][]byte
-	var pins []bool
+	var deleted, targets, referrers column
+	repinned := map[bool]column{}
 	var puts putColumns
 	ids := slices.SortedFunc(maps.Keys(t.objects), codec.ID.Compare)
 	for i := range ids {
@@ -86,7 +85,7 @@ func (t *tx) queueObjects(batch *pgx.Batch, slot int32) {
 			deleted = append(deleted, id)
 		}
 		if c.pinSet {
-			repinned, pins = append(repinned, id), append(pins, c.info.Pinned)
+			repinned[c.info.Pinned] = append(repinned[c.info.Pinned], id)
 		}
 		if c.put != nil {
 			puts.add(c.put, c.info.Pinned)
@@ -102,11 +101,13 @@ func (t *tx) queueObjects(batch *pgx.Batch, slot int32) {
 	}
 	queueAny(batch, len(puts.ids), putObjects, slot, t.now.UnixNano(),
 		puts.ids, puts.types, puts.versions, puts.sizes, puts.stored, puts.links, puts.pins, puts.bucketKeys, puts.bodies)
-	queueAny(batch, len(repinned), setPins, repinned, pins)
+	for pinned, ids := range repinned {
+		batch.Queue(setPins, ids, pinned)
+	}
 }
 
 type putColumns struct {
-	ids, types, bodies   [][]byte
+	ids, types, bodies   column
 	versions             []int64
 	sizes, stored, links []int32
 	pins                 []bool

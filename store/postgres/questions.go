@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/store"
 )
@@ -47,81 +45,6 @@ const (
 
 // A page ends with the row that takes its values to pageBytes.
 const pageBytes = 1 << 20
-
-const (
-	fromNames = " FROM unnest($1::bytea[]) WITH ORDINALITY q(name, n)"
-	fromAll   = " FROM unnest($1::bytea[], $2::bytea[], $3::int8[], $4::int4[]) WITH ORDINALITY q(name, start, number, most, n)"
-	infoValue = "int4send(size) || int4send(links) || int8send(version) || int8send(put_at) || boolsend(pinned) || type"
-	inPage    = " WHERE before < 1048576"
-)
-
-var statements = [kindCount]string{
-	askRecord: "SELECT n, ''::bytea, value" + fromNames + " JOIN cairn.records ON key = name",
-	askLength: "SELECT n, ''::bytea, int8send(number)" + fromNames + ", LATERAL (SELECT number FROM cairn.entries WHERE log = name ORDER BY number DESC LIMIT 1) last",
-	askInfo:   "SELECT n, ''::bytea, " + infoValue + fromNames + " JOIN cairn.objects ON id = name",
-	askBody: "SELECT n, int4send(size) || int4send(stored) || convert_to(coalesce(bucket_key, ''), 'UTF8'), CASE WHEN octet_length(body) <= number THEN body END" +
-		fromAll + " JOIN cairn.objects ON id = name",
-	askRecords: "SELECT n, key, value" + fromAll + `, LATERAL (
-		SELECT key, value, sum(octet_length(value)) OVER (ORDER BY key ROWS UNBOUNDED PRECEDING) - octet_length(value) AS before
-		FROM cairn.records WHERE key >= start AND key < name ORDER BY key LIMIT most) page` + inPage,
-	askEntries: "SELECT n, int8send(page.number), value" + fromAll + `, LATERAL (
-		SELECT e.number, value, sum(octet_length(value)) OVER (ORDER BY e.number ROWS UNBOUNDED PRECEDING) - octet_length(value) AS before
-		FROM cairn.entries e WHERE log = name AND e.number > q.number ORDER BY e.number LIMIT most) page` + inPage,
-	askReferrers: "SELECT n, referrer, ''::bytea" + fromAll + `, LATERAL (
-		SELECT referrer FROM cairn.links WHERE target = name AND referrer >= start ORDER BY referrer LIMIT most) page`,
-	askObjects: "SELECT n, id, " + infoValue + fromAll + `, LATERAL (
-		SELECT id, size, links, version, put_at, pinned, type FROM cairn.objects
-		WHERE id >= start AND (name = '' OR type = name) AND (pinned OR number = 0) ORDER BY id LIMIT most) page`,
-}
-
-// queue adds the statements that answer questions to a batch. Once that has been
-// sent, answers holds the rows of each.
-func queue(batch *pgx.Batch, questions []question, answers [][]row) {
-	var byKind [kindCount][]int
-	for i, q := range questions {
-		byKind[q.kind] = append(byKind[q.kind], i)
-	}
-	for k, indexes := range byKind {
-		if len(indexes) == 0 {
-			continue
-		}
-		batch.Queue(statements[k], arguments(questions, indexes)...).Query(func(rows pgx.Rows) error {
-			for _, i := range indexes {
-				answers[i] = nil // from an earlier try
-			}
-			var n int64
-			var key, value []byte
-			guessed := 0
-			_, err := pgx.ForEachRow(rows, []any{&n, &key, &value}, func() error {
-				i := indexes[n-1]
-				if questions[i].guess {
-					if guessed += len(key) + len(value); guessed > maxRehearsalBytes {
-						answers[i] = []row{{dropped: true}}
-						return nil
-					}
-				}
-				answers[i] = append(answers[i], row{key: string(key), value: value})
-				return nil
-			})
-			return err
-		})
-	}
-}
-
-func arguments(questions []question, indexes []int) []any {
-	names := make([][]byte, len(indexes))
-	for n, i := range indexes {
-		names[n] = []byte(questions[i].name)
-	}
-	if questions[indexes[0]].kind < askBody {
-		return []any{names}
-	}
-	froms, numbers, limits := make([][]byte, len(indexes)), make([]int64, len(indexes)), make([]int32, len(indexes))
-	for n, i := range indexes {
-		froms[n], numbers[n], limits[n] = []byte(questions[i].from), questions[i].number, questions[i].limit
-	}
-	return []any{names, froms, numbers, limits}
-}
 
 func nameOf(id codec.ID) string { return string(id[:]) }
 
