@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -136,16 +137,19 @@ func begin(mode string) *pgx.Batch {
 	return batch
 }
 
-// open makes the first round trip of a transaction. It tries again on another
-// connection if this one proves to have been closed while it lay idle.
-func open(pool *pgxpool.Pool, first func() *pgx.Batch) (l link, err error) {
+// open makes the first round trip of a transaction, on the spent link if that has a
+// connection. It tries again on another if this one proves to have been closed while it lay idle.
+func open(pool *pgxpool.Pool, spent link, first func() *pgx.Batch) (l link, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), tripTimeout)
 	defer cancel()
 	for range 2 {
-		if l.conn, err = pool.Acquire(ctx); err != nil {
+		batch := first()
+		if l, spent = spent, (link{}); l.conn != nil {
+			batch.QueuedQueries = slices.Insert(batch.QueuedQueries, 0, &pgx.QueuedQuery{SQL: "ROLLBACK"})
+		} else if l.conn, err = pool.Acquire(ctx); err != nil {
 			return l, err
 		}
-		if err = l.conn.SendBatch(ctx, first()).Close(); err == nil {
+		if err = l.conn.SendBatch(ctx, batch).Close(); err == nil {
 			return l, nil
 		}
 		broken := l.conn.Conn().IsClosed()
@@ -163,14 +167,26 @@ func (l link) send(batch *pgx.Batch) error {
 	return classify(l.conn.SendBatch(ctx, batch).Close())
 }
 
+// What the server says of a connection. One that is closed counts as idle.
+const (
+	idle          = 'I'
+	inTransaction = 'T'
+)
+
+func (l link) status() byte {
+	if raw := l.conn.Conn(); !raw.IsClosed() {
+		return raw.PgConn().TxStatus()
+	}
+	return idle
+}
+
 // end rolls back unless the transaction has ended. If that fails, the pool drops
 // the connection, which does the same.
 func (l link) end() {
-	const idle = 'I'
-	if raw := l.conn.Conn(); !raw.IsClosed() && raw.PgConn().TxStatus() != idle {
+	if l.status() != idle {
 		ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
 		defer cancel()
-		_, _ = raw.Exec(ctx, "ROLLBACK")
+		_, _ = l.conn.Exec(ctx, "ROLLBACK")
 	}
 	l.conn.Release()
 }

@@ -71,7 +71,7 @@ const evict = `
 // fit for it. first queues its BEGIN, the lock and whatever else it starts with.
 func (r *Repository) lock(pool *pgxpool.Pool, first func(*serverState) *pgx.Batch) (l link, state serverState, err error) {
 	err = r.awaitLock(func() (err error) {
-		l, err = open(pool, func() *pgx.Batch { return first(&state) })
+		l, err = open(pool, link{}, func() *pgx.Batch { return first(&state) })
 		return err
 	})
 	if err == nil {

@@ -39,6 +39,7 @@ type Repository struct {
 	log              *slog.Logger
 	readers, writers *pgxpool.Pool
 	firstTrips       combiner
+	spent            spentLink
 	queue            *store.Queue
 	bodies           *bodies
 	memory           *store.Budget

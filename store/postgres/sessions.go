@@ -90,7 +90,7 @@ func merge(trips []*trip) (questions []question, answers [][]row) {
 
 func (r *Repository) startSession(trips []*trip) {
 	questions, answers := merge(trips)
-	l, err := open(r.readers, func() *pgx.Batch {
+	l, err := open(r.readers, r.spent.take(), func() *pgx.Batch {
 		batch := begin("REPEATABLE READ READ ONLY")
 		queue(batch, questions, answers)
 		return batch
@@ -131,9 +131,8 @@ func (v *viewer) ask(questions []question) ([][]row, error) {
 	return t.answers, t.err
 }
 
-// leave does not wait for the rollback. Closing the pool does.
 func (v *viewer) leave() {
 	if v.session != nil && v.session.members.Add(-1) == 0 {
-		go v.session.end()
+		v.repository.spent.keep(v.session.link)
 	}
 }
