@@ -29,19 +29,26 @@ type targets map[codec.ID]target
 // statBatch bounds the memory of a Stat for an object with very many links.
 const statBatch = 4096
 
+// statLinks looks up what the objects link to, but for those that come earlier among
+// them: these are left as absent until they have been put.
 func statLinks(snapshot Snapshot, objects []Prepared) (targets, error) {
-	var ids []codec.ID
+	links := 0
 	for _, prepared := range objects {
-		if object := prepared.Object(); codec.IsCairnType(object.Type) {
-			for _, link := range object.Links {
-				ids = append(ids, link.ID)
-			}
-		}
+		links += len(checkedLinks(prepared.Object()))
 	}
-	if len(ids) == 0 {
+	if links == 0 {
 		return nil, nil
 	}
-	known := make(targets, len(ids))
+	known := make(targets, links+len(objects))
+	var ids []codec.ID
+	for _, prepared := range objects {
+		for _, link := range checkedLinks(prepared.Object()) {
+			if _, seen := known[link.ID]; !seen {
+				known[link.ID], ids = target{}, append(ids, link.ID)
+			}
+		}
+		known[prepared.Object().ID] = target{}
+	}
 	for batch := range slices.Chunk(ids, statBatch) {
 		infos, err := snapshot.Stat(batch...)
 		if err != nil {
@@ -54,12 +61,17 @@ func statLinks(snapshot Snapshot, objects []Prepared) (targets, error) {
 	return known, nil
 }
 
-func (known targets) check(object *codec.Object) error {
+// checkedLinks are those that must be stored. Other producers' objects may come in any order.
+func checkedLinks(object *codec.Object) []codec.Link {
 	if !codec.IsCairnType(object.Type) {
 		return nil
 	}
+	return object.Links
+}
+
+func (known targets) check(object *codec.Object) error {
 	var missing []codec.ID
-	for _, link := range object.Links {
+	for _, link := range checkedLinks(object) {
 		found := known[link.ID]
 		if found == (target{}) {
 			missing = append(missing, link.ID)
