@@ -15,6 +15,8 @@ const (
 	fullGroupSize = 16 << 20
 	// maxChangesSize keeps a group's changes within one frame.
 	maxChangesSize = 1 << 30
+	// keptChangesSize is the largest buffer of changes that the next group reuses.
+	keptChangesSize = 2 << 20
 )
 
 // group is a store.Group. It holds the writer's lock from begin to Commit.
@@ -46,6 +48,7 @@ func (r *Repository) beginGroup(store.Waiting) (_ store.Group, err error) {
 		return nil, err
 	}
 	e.batch = batch
+	e.changes = r.changes[:0]
 	return &group{tx: tx{editor: e, now: r.options.Now().UTC(), tight: lagging != nil || r.journal.Tight()}, repository: r}, nil
 }
 
@@ -87,6 +90,9 @@ func (g *group) Commit() error {
 	defer r.writer.Unlock()
 	g.catalogue.close()
 	defer r.countUndone()
+	if cap(g.changes) <= keptChangesSize {
+		r.changes = g.changes
+	}
 	if len(g.changes) == 0 {
 		return nil // all that the group saw was durable already
 	}
