@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/graph"
 	"github.com/cairn/cairn/repo"
+	"github.com/cairn/cairn/store/postgres/sharedtest"
 )
 
 // daemon is `cairn serve` on a new repository.
@@ -69,18 +70,16 @@ func cairnHolding(s *scope, all objects) (*daemon, error) {
 	return d, d.settle()
 }
 
-// settle restarts the daemon, so that reads owe nothing to recent writes in
-// its memory.
+// settle restarts the daemon, so that reads owe nothing to recent writes in its
+// memory. A shared repository keeps none there, and is vacuumed like the bare table.
 func (d *daemon) settle() error {
-	for _, each := range d.fleet() {
-		if err := each.stop(); err != nil {
-			return err
-		}
-		if err := each.start(); err != nil {
-			return err
-		}
+	if d.database != "" {
+		return sharedtest.Exec(d.home.ctx, d.database, "VACUUM ANALYZE")
 	}
-	return d.vacuum()
+	if err := d.stop(); err != nil {
+		return err
+	}
+	return d.start()
 }
 
 func (d *daemon) directory() string { return d.dir }

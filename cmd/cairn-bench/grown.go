@@ -85,7 +85,17 @@ func atSize(size int, play func(*scope, *grown) (float64, error)) func(*scope) (
 	}
 }
 
+// after puts the page cache into one state before each round, on every side.
+func after(cache func(*daemon) error, play func(*scope, *grown) (float64, error)) func(*scope, *grown) (float64, error) {
+	return func(s *scope, g *grown) (float64, error) {
+		if err := cache(g.daemon); err != nil {
+			return 0, err
+		}
+		return play(s, g)
+	}
+}
+
 // againstATenth holds the full repository to a share of the rate in a tenth of it.
-func againstATenth(share float64, play func(*scope, *grown) (float64, error)) []side {
-	return []side{{"Cairn", nil, noTarget, atSize(fullSize, play)}, {"a tenth of the size", nil, atLeast(share), atSize(tenthSize, play)}}
+func againstATenth(share target, play func(*scope, *grown) (float64, error)) []side {
+	return []side{{"Cairn", nil, noTarget, atSize(fullSize, play)}, {"a tenth of the size", nil, share, atSize(tenthSize, play)}}
 }

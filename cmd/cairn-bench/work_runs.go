@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -98,7 +99,7 @@ func (w terminalWrites) play(s *scope, d *daemon) (float64, error) {
 	if err := d.storeRuns(s, n, run.Running, false); err != nil {
 		return 0, err
 	}
-	if err := d.settle(); err != nil {
+	if err := cmp.Or(d.settle(), d.warm()); err != nil {
 		return 0, err
 	}
 	clients, err := d.connectMany(s, w.clients)
@@ -135,6 +136,9 @@ func runPages(stored int) func(*scope) (round, error) {
 		}
 		starts = starts[:len(starts)-runsPerPage] // each has a whole page after it
 		return func(s *scope) (float64, error) {
+			if err := d.warm(); err != nil {
+				return 0, err
+			}
 			pages := s.scaled(listedPages)
 			return rate(s, 1, pages, func(_, i int) error { return listPage(s, d.client, starts[i*len(starts)/pages]) })
 		}, nil

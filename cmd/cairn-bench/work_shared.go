@@ -62,14 +62,6 @@ func (d *daemon) fleet() []*daemon { return append([]*daemon{d}, d.peers...) }
 // farthest reads what d wrote, from another daemon if there is one.
 func (d *daemon) farthest() *daemon { return d.fleet()[len(d.peers)] }
 
-// vacuum does for a shared repository what the bare table gets between rounds.
-func (d *daemon) vacuum() error {
-	if d.database == "" {
-		return nil
-	}
-	return sharedtest.Exec(d.home.ctx, d.database, "VACUUM ANALYZE")
-}
-
 func (f fleet) terminalWrites(w terminalWrites) func(*scope) (round, error) {
 	return func(s *scope) (round, error) {
 		d, err := f.start(s)
