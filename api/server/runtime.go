@@ -28,6 +28,7 @@ var tuneRuntime = sync.OnceFunc(func() {
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + syncingThreads)
 	}
+	relaxTimers()
 	pace{setsPercent: os.Getenv("GOGC") == "", setsLimit: os.Getenv("GOMEMLIMIT") == ""}.adjust()
 })
 
