@@ -2,12 +2,19 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net"
+	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/cairn/cairn/api/server/http1"
 )
 
 const (
@@ -18,16 +25,17 @@ const (
 	socketBuffer = 1 << 20
 	// ioStep is the most read or written at once, so that the watchdog sees a
 	// long body advance.
-	ioStep = 256 << 10
+	ioStep      = 256 << 10
+	acceptPause = 100 * time.Millisecond
 )
 
-// connections is a listener that bounds and remembers its connections.
+// connections bounds, serves and remembers those of a listener.
 type connections struct {
-	net.Listener
+	listener net.Listener
+	serving  sync.WaitGroup
 	access   access
 	slots    chan struct{}
 	closed   chan struct{}
-	closing  sync.Once
 	requests atomic.Uint64 // ended, on all connections
 
 	mu     sync.Mutex
@@ -38,6 +46,7 @@ type connections struct {
 // conn is a client's connection, with what the watchdog samples.
 type conn struct {
 	*net.UnixConn
+	http    *http1.Conn
 	all     *connections
 	right   right
 	surplus bool
@@ -52,18 +61,55 @@ type conn struct {
 
 func newConnections(listener net.Listener, callers access) *connections {
 	return &connections{
-		Listener: listener, access: callers, slots: make(chan struct{}, maxConnections+maxSurplus),
+		listener: listener, access: callers, slots: make(chan struct{}, maxConnections+maxSurplus),
 		closed: make(chan struct{}), open: map[*conn]struct{}{},
 	}
 }
 
-func (all *connections) Accept() (net.Conn, error) {
+// serve serves each connection that it accepts, until the listener is closed.
+func (all *connections) serve(ctx context.Context, handler http.Handler, log *slog.Logger) {
+	for {
+		c, err := all.accept()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil: // as when descriptors have run out
+			log.Error("a connection could not be accepted", "error", err)
+			time.Sleep(acceptPause)
+		default:
+			all.serving.Go(func() { c.http.Serve(withConn(ctx, c), handler, log) })
+		}
+	}
+}
+
+// drain follows serve. It lets the requests in flight end, and cuts them off if ctx ends first.
+func (all *connections) drain(ctx context.Context) error {
+	for _, c := range all.list() {
+		c.http.Retire()
+	}
+	drained := make(chan struct{})
+	go func() {
+		all.serving.Wait()
+		close(drained)
+	}()
+	select {
+	case <-drained:
+		return nil
+	case <-ctx.Done():
+	}
+	for _, c := range all.list() {
+		c.cutOff()
+	}
+	return context.Cause(ctx)
+}
+
+func (all *connections) accept() (*conn, error) {
 	select {
 	case all.slots <- struct{}{}:
 	case <-all.closed:
 		return nil, net.ErrClosed
 	}
-	accepted, err := all.Listener.Accept()
+	accepted, err := all.listener.Accept()
 	if err != nil {
 		<-all.slots
 		return nil, err
@@ -74,6 +120,7 @@ func (all *connections) Accept() (net.Conn, error) {
 	}
 	_ = socket.SetWriteBuffer(socketBuffer) // only speed depends on it
 	c := &conn{UnixConn: socket, all: all, right: all.access.rightOfCaller(socket)}
+	c.http = http1.NewConn(c)
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.open[c] = struct{}{}
@@ -83,9 +130,9 @@ func (all *connections) Accept() (net.Conn, error) {
 	return c, nil
 }
 
-func (all *connections) Close() error {
-	all.closing.Do(func() { close(all.closed) })
-	return all.Listener.Close()
+func (all *connections) stopAccepting() error {
+	close(all.closed)
+	return all.listener.Close()
 }
 
 func (all *connections) list() []*conn {
@@ -98,16 +145,6 @@ func (all *connections) count() int {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	return len(all.open)
-}
-
-// closeUnused closes the connections that have sent no request, for which
-// http.Server.Shutdown would wait five seconds.
-func (all *connections) closeUnused() {
-	for _, c := range all.list() {
-		if c.started.Load() == 0 {
-			_ = c.Close()
-		}
-	}
 }
 
 func (c *conn) Write(p []byte) (written int, err error) {
@@ -135,6 +172,23 @@ func (c *conn) Close() error {
 	return c.UnixConn.Close()
 }
 
+// cutOff closes the connection and cancels its request.
+func (c *conn) cutOff() {
+	_ = c.Close()
+	c.http.Cancel()
+}
+
+// hasHungUp reports whether the client has ended its side, and all it sent has been read.
+func (c *conn) hasHungUp() (ended bool) {
+	if raw, err := c.SyscallConn(); err == nil {
+		_ = raw.Control(func(socket uintptr) { // fails only once it is closed
+			n, _, err := syscall.Recvfrom(int(socket), make([]byte, 1), syscall.MSG_PEEK|syscall.MSG_DONTWAIT)
+			ended = err == nil && n == 0 || errors.Is(err, syscall.ECONNRESET)
+		})
+	}
+	return ended
+}
+
 func (c *conn) beginRequest() {
 	c.started.Add(1)
 	c.handling.Store(true)
@@ -147,7 +201,7 @@ func (c *conn) endRequest() {
 
 type connKey struct{}
 
-func withConn(ctx context.Context, c net.Conn) context.Context {
+func withConn(ctx context.Context, c *conn) context.Context {
 	return context.WithValue(ctx, connKey{}, c)
 }
 

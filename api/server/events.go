@@ -33,14 +33,9 @@ func (s *server) listEvents(c *call) error {
 
 	// A follower would hold up a stop. Its connection is broken rather than its
 	// answer ended, which tells it to resume.
-	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
-	defer context.AfterFunc(s.running, func() {
-		_ = c.conn.Close()
-		cancel()
-	})()
+	defer context.AfterFunc(s.running, c.conn.cutOff)()
 	for {
-		err := feed.CatchUpText(ctx, send)
+		err := feed.CatchUpText(c.ctx, send)
 		if err == nil && feed.Done() {
 			return nil
 		}
@@ -48,10 +43,10 @@ func (s *server) listEvents(c *call) error {
 			err = c.flush()
 		}
 		if err == nil {
-			err = feed.Wait(ctx)
+			err = feed.Wait(c.ctx)
 		}
 		if err != nil {
-			c.hungUp = c.hungUp || ctx.Err() != nil
+			c.hungUp = c.hungUp || s.running.Err() != nil
 			return err
 		}
 	}

@@ -11,10 +11,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net"
-	"net/http"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -27,9 +26,8 @@ const (
 	defaultStallTime = 15 * time.Second
 	defaultWaitTime  = 30 * time.Second
 
-	stopGrace     = time.Minute // for requests in flight
-	maxHeaderSize = 32 << 10
-	maxVerifies   = 4
+	stopGrace   = time.Minute // for requests in flight
+	maxVerifies = 4
 )
 
 // Config says what to serve. Only Dir is required.
@@ -151,21 +149,8 @@ func (s *server) serve(ctx context.Context) error {
 	s.conns = conns
 	patient := store.WithPatience(context.Background(), s.config.WaitTime)
 	defer s.watch(conns)()
-	web := &http.Server{ // the watchdog does the work of timeouts, without a timer for each request
-		Handler:                      s,
-		BaseContext:                  func(net.Listener) context.Context { return patient },
-		ConnContext:                  withConn,
-		MaxHeaderBytes:               maxHeaderSize,
-		DisableGeneralOptionsHandler: true,
-		ErrorLog:                     slog.NewLogLogger(s.log.Handler(), slog.LevelError),
-	}
-	web.RegisterOnShutdown(conns.closeUnused)
-	served := make(chan error, 1)
-	go func() {
-		err := web.Serve(conns)
-		s.stop(err)
-		served <- err
-	}()
+	var accepting sync.WaitGroup
+	accepting.Go(func() { conns.serve(patient, s, s.log) })
 	s.log.Info("serving", "dir", s.config.Dir, "socket", s.config.Socket, "pid", os.Getpid(), "version", s.config.Version)
 	if s.config.Ready != nil {
 		s.config.Ready(s.config.Socket)
@@ -175,13 +160,12 @@ func (s *server) serve(ctx context.Context) error {
 	s.log.Info("stopping", "reason", context.Cause(ctx).Error())
 	grace, cancel := context.WithTimeout(inPlace, stopGrace)
 	defer cancel()
-	if err := web.Shutdown(grace); err != nil {
-		s.log.Warn("cutting off the requests still in flight", "error", errors.Join(err, web.Close()))
+	err = conns.stopAccepting()
+	accepting.Wait()
+	if err := conns.drain(grace); err != nil {
+		s.log.Warn("cutting off the requests still in flight", "error", err)
 	}
 	displaced := context.Cause(inPlace)
 	abandon(nil)
-	if err = <-served; errors.Is(err, http.ErrServerClosed) {
-		err = nil
-	}
 	return errors.Join(displaced, <-kept, err)
 }

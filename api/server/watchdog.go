@@ -17,6 +17,8 @@ const (
 	// samplesPerLimit is how often the watchdog looks within the shortest
 	// time that it enforces.
 	samplesPerLimit = 16
+	// longestInterval is how long work may go on for a client that has left.
+	longestInterval = 50 * time.Millisecond
 )
 
 var errIdle = errors.New("idle")
@@ -25,11 +27,12 @@ var errIdle = errors.New("idle")
 type samples struct {
 	started uint64
 	behind  time.Duration // waited for the client, less what its bytes earned
+	working time.Duration
 	unused  time.Duration
 }
 
-// watch starts the watchdog, which drops clients that stall or trickle and
-// stops an idle daemon. It samples, so that requests need no clock or timer.
+// watch starts the watchdog, which drops clients that stall or trickle, ends the work of
+// those that have left, and stops an idle daemon. It samples, so that requests need no timer.
 // Only time spent waiting for a client counts against it: not time spent
 // waiting for memory or the disk.
 func (s *server) watch(conns *connections) (stop func()) {
@@ -37,7 +40,7 @@ func (s *server) watch(conns *connections) (stop func()) {
 	if s.config.IdleExit > 0 {
 		limit = min(limit, s.config.IdleExit)
 	}
-	interval := max(limit/samplesPerLimit, time.Millisecond)
+	interval := min(max(limit/samplesPerLimit, time.Millisecond), longestInterval)
 	ticker, done := time.NewTicker(interval), make(chan struct{})
 	go func() {
 		var idle time.Duration
@@ -78,7 +81,9 @@ func (c *conn) sample(interval, stallTime time.Duration) (handling bool) {
 	}
 	earned := time.Duration(c.moved.Swap(0)) * (time.Second / minRate)
 	c.sampled.behind = max(0, c.sampled.behind-earned)
-	if !handling {
+	if handling {
+		c.sampled.working += interval
+	} else {
 		c.sampled.unused += interval
 	}
 	switch stalled := c.sampled.behind > stallTime; {
@@ -87,7 +92,9 @@ func (c *conn) sample(interval, stallTime time.Duration) (handling bool) {
 		_ = c.SetReadDeadline(time.Unix(1, 0))
 		c.sampled.behind = 0
 	case stalled, c.sampled.unused > keepAliveStalls*stallTime, c.surplus && c.sampled.unused > stallTime/surplusShare:
-		_ = c.Close()
+		c.cutOff()
+	case handling && c.sampled.working > interval && c.hasHungUp():
+		c.http.Cancel()
 	}
 	return handling
 }
