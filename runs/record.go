@@ -36,7 +36,7 @@ func (s *Stored) value(text run.Text) []byte {
 
 // cutRecord undoes value. The result has no Run.
 func cutRecord(value []byte) (s Stored, text run.Text, err error) {
-	rest, chain := string(value), ""
+	rest, chain := value, []byte(nil)
 	if s.Event, rest, err = store.CutOrdinal(rest); err == nil {
 		s.ReceiptNumber, rest, err = store.CutOrdinal(rest)
 	}
@@ -44,7 +44,7 @@ func cutRecord(value []byte) (s Stored, text run.Text, err error) {
 		chain, rest, err = store.CutPrefixed(rest)
 	}
 	s.Chain, s.Size = receipts.Name(chain), len(rest)
-	return s, value[len(value)-len(rest):], err
+	return s, rest, err
 }
 
 // parseRecord returns a run without its invocations and receipt.

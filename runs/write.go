@@ -133,7 +133,7 @@ func (k *Keeper) Record(ctx context.Context, key run.Key, invocation run.Invocat
 func countWrite(tx store.Tx, key run.Key, tally []byte) (err error) {
 	var writes uint64
 	if tally != nil {
-		if writes, _, err = store.CutOrdinal(string(tally)); err != nil {
+		if writes, _, err = store.CutOrdinal(tally); err != nil {
 			return err
 		}
 	}

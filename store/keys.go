@@ -14,22 +14,22 @@ func Prefixed(name string) string {
 }
 
 // CutPrefixed undoes Prefixed.
-func CutPrefixed(text string) (name, rest string, err error) {
+func CutPrefixed[T string | []byte](text T) (name, rest T, err error) {
 	if len(text) >= 2 {
 		if end := 2 + int(binary.BigEndian.Uint16([]byte(text[:2]))); end <= len(text) {
 			return text[2:end], text[end:], nil
 		}
 	}
-	return "", "", errCutShort
+	return name, rest, errCutShort
 }
 
 // Ordinal writes a number so that keys sort by it.
 func Ordinal(number uint64) string { return string(binary.BigEndian.AppendUint64(nil, number)) }
 
 // CutOrdinal undoes Ordinal.
-func CutOrdinal(text string) (number uint64, rest string, err error) {
+func CutOrdinal[T string | []byte](text T) (number uint64, rest T, err error) {
 	if len(text) < numberSize {
-		return 0, "", errCutShort
+		return 0, rest, errCutShort
 	}
 	return binary.BigEndian.Uint64([]byte(text[:numberSize])), text[numberSize:], nil
 }
