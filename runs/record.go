@@ -82,6 +82,11 @@ func readBare(snapshot store.Snapshot, key run.Key) (*run.Run, error) {
 // Its Run is nil if there was none.
 type reading struct {
 	Stored
+	rawRun
+}
+
+// rawRun is all the bytes of a run. None is ever changed.
+type rawRun struct {
 	record []byte
 	parts
 }
@@ -133,28 +138,37 @@ func touch(snapshot store.Snapshot, key run.Key) error {
 	if err := snapshot.Expect(store.Needs{Records: []string{at, at + tallyMark}}); err != nil {
 		return err
 	}
-	record, _, err := snapshot.Record(at)
-	if err != nil {
-		return err
-	}
-	s, _, err := cutRecord(record)
-	if err == nil {
-		_, err = readParts(snapshot, at, &s)
-	}
+	_, err := readRaw(snapshot, key)
 	return err
+}
+
+// readRaw returns no record if there is no such run.
+func readRaw(snapshot store.Snapshot, key run.Key) (raw rawRun, err error) {
+	at := runKey(key)
+	if raw.record, _, err = snapshot.Record(at); raw.record == nil {
+		return raw, err
+	}
+	s, _, err := cutRecord(raw.record)
+	if err != nil {
+		return raw, errDamaged(key, err)
+	}
+	raw.parts, err = readParts(snapshot, at, &s)
+	return raw, err
 }
 
 // read reads all of a run. It does not parse again the invocations that are
 // the same in an earlier reading, which may be the zero value.
-func read(snapshot store.Snapshot, key run.Key, earlier *reading) (r reading, err error) {
-	at := runKey(key)
-	if r.record, _, err = snapshot.Record(at); r.record == nil {
-		return r, err
+func read(snapshot store.Snapshot, key run.Key, earlier *reading) (reading, error) {
+	raw, err := readRaw(snapshot, key)
+	if err != nil || raw.record == nil {
+		return reading{}, err
 	}
+	return raw.parse(key, earlier)
+}
+
+func (raw rawRun) parse(key run.Key, earlier *reading) (r reading, err error) {
+	r.rawRun = raw
 	if r.Stored, err = parseRecord(key, r.record); err != nil {
-		return r, err
-	}
-	if r.parts, err = readParts(snapshot, at, &r.Stored); err != nil {
 		return r, err
 	}
 	r.Run.Receipt, r.Size = r.receipt, r.Size+len(r.receipt)
@@ -171,19 +185,11 @@ func read(snapshot store.Snapshot, key run.Key, earlier *reading) (r reading, er
 
 // readText is readIndexed for a run that is only to be passed on as JSON.
 func readText(snapshot store.Snapshot, key run.Key) (run.Text, error) {
-	at := runKey(key)
-	record, found, err := snapshot.Record(at)
-	if !found {
+	p, err := readRaw(snapshot, key)
+	if err != nil || p.record == nil {
 		return nil, cmp.Or(err, errLost(key))
 	}
-	s, text, err := cutRecord(record)
-	if err != nil {
-		return nil, errDamaged(key, err)
-	}
-	p, err := readParts(snapshot, at, &s)
-	if err != nil {
-		return nil, err
-	}
+	_, text, _ := cutRecord(p.record) // it has just been cut
 	invocations := make([][]byte, len(p.invocations))
 	for i, record := range p.invocations {
 		invocations[i] = record.Value
@@ -200,8 +206,32 @@ func readText(snapshot store.Snapshot, key run.Key) (run.Text, error) {
 	return text, nil
 }
 
+func (p *parts) findInvocation(key string) (at int, found bool) {
+	return slices.BinarySearchFunc(p.invocations, key, func(r store.Record, key string) int { return cmp.Compare(r.Key, key) })
+}
+
+// withInvocation returns the run after a write of an invocation.
+func (raw rawRun) withInvocation(written store.Record) (_ rawRun, err error) {
+	at, found := raw.findInvocation(written.Key)
+	rest := raw.invocations[at:]
+	if found {
+		rest = rest[1:]
+	}
+	raw.invocations = slices.Concat(raw.invocations[:at], []store.Record{written}, rest)
+	raw.tally, err = nextTally(raw.tally)
+	return raw, err
+}
+
+func nextTally(tally []byte) (_ []byte, err error) {
+	var writes uint64
+	if tally != nil {
+		writes, _, err = store.CutOrdinal(tally)
+	}
+	return []byte(store.Ordinal(writes + 1)), err
+}
+
 func (r *reading) parseInvocation(record store.Record) (invocation run.Invocation, err error) {
-	i, found := slices.BinarySearchFunc(r.invocations, record, func(a, b store.Record) int { return cmp.Compare(a.Key, b.Key) })
+	i, found := r.findInvocation(record.Key)
 	if found && bytes.Equal(r.invocations[i].Value, record.Value) {
 		return r.Run.Invocations[i], nil
 	}

@@ -16,6 +16,7 @@ type Keeper struct {
 	repo     store.Repository
 	receipts *receipts.Keeper
 	now      func() time.Time
+	recent   recent
 }
 
 // NewKeeper does not touch the repository. chains must keep the same one.

@@ -17,49 +17,74 @@ type basis struct {
 	parent *run.Run
 	// needs is what the plan's transaction will read, besides the run.
 	needs store.Needs
+	// after is the run as the plan leaves it, if it goes on running.
+	after rawRun
 }
 
 // plan applies a write's rules, and does all the work that needs no
 // transaction. It returns the rest, or nil if there is nothing to store.
 type plan func(*basis) (func(store.Tx) error, error)
 
-// write plans on a snapshot, so that the writer has only to see that the run is
-// unchanged. If it has changed, write plans again inside the transaction. A
-// snapshot holds only what is durable, so it can answer a replay or a refusal.
+// write plans outside the transaction, so that the writer has only to see that the
+// run is unchanged. If it has changed, write plans again inside.
 func (k *Keeper) write(ctx context.Context, key run.Key, parent string, decide plan) error {
 	needs := needsOf(key)
 	if parent != "" {
 		needs.Records = append(needs.Records, runKey(run.Key{Context: key.Context, Run: parent}))
 	}
-	first, err := store.Read(ctx, k.repo, func(snapshot store.Snapshot) (*basis, error) {
-		return readBasis(snapshot, key, parent, new(reading))
-	}, needs)
-	if err != nil {
-		return err
+	b, apply := k.planOnRecent(key, decide)
+	// Only a snapshot, which holds what is durable, can answer a replay or a refusal.
+	if apply == nil {
+		var err error
+		b, err = store.Read(ctx, k.repo, func(snapshot store.Snapshot) (*basis, error) {
+			return readBasis(snapshot, key, parent, new(reading))
+		}, needs)
+		if err == nil {
+			apply, err = decide(b)
+		}
+		if err != nil || apply == nil {
+			return err
+		}
 	}
-	apply, err := decide(first)
-	if err != nil || apply == nil {
-		return err
-	}
-	first.needs.Records = append(first.needs.Records, needs.Records...)
-	return k.repo.Update(ctx, func(tx store.Tx) error {
-		same, err := first.holds(tx, key)
+	b.needs.Records = append(b.needs.Records, needs.Records...)
+	err := k.repo.Update(ctx, func(tx store.Tx) error {
+		same, err := b.holds(tx, key)
 		if err != nil {
 			return err
 		}
 		// What a child takes from its parent is fixed, but the parent may have come since.
-		if orphan := first.Run == nil && parent != "" && first.parent == nil; same && !orphan {
+		if orphan := b.Run == nil && parent != "" && b.parent == nil; same && !orphan {
 			return apply(tx)
 		}
-		second, err := readBasis(tx, key, parent, &first.reading)
-		if err != nil {
+		if b, err = readBasis(tx, key, parent, &b.reading); err != nil {
 			return err
 		}
-		if apply, err = decide(second); err != nil || apply == nil {
+		if apply, err = decide(b); err != nil || apply == nil {
 			return err
 		}
 		return apply(tx)
-	}, first.needs)
+	}, b.needs)
+	if err == nil && b.after.record != nil {
+		k.recent.keep(key, b.after)
+	}
+	return err
+}
+
+// planOnRecent returns no work unless the run, as it was last written here, calls for some.
+func (k *Keeper) planOnRecent(key run.Key, decide plan) (*basis, func(store.Tx) error) {
+	raw, found := k.recent.take(key)
+	if !found {
+		return nil, nil
+	}
+	guess, err := raw.parse(key, new(reading))
+	if err != nil {
+		return nil, nil
+	}
+	b := &basis{reading: guess}
+	if apply, err := decide(b); err == nil {
+		return b, apply
+	}
+	return nil, nil
 }
 
 func readBasis(snapshot store.Snapshot, key run.Key, parent string, earlier *reading) (b *basis, err error) {
@@ -95,6 +120,7 @@ func (k *Keeper) save(ctx context.Context, key run.Key, header run.Header, rules
 		text, err := saved.BareText()
 		b.needs.Objects = saved.Inputs
 		value, index := new(Stored).value(text), reindex(b.Run, saved)
+		b.after = rawRun{value, b.parts}
 		return func(tx store.Tx) error {
 			if err := requireStored(tx, "inputs", saved.Inputs); err != nil {
 				return err
@@ -119,23 +145,17 @@ func (k *Keeper) Record(ctx context.Context, key run.Key, invocation run.Invocat
 			return nil, err
 		}
 		value, err := json.Marshal(changed)
+		if err != nil {
+			return nil, err
+		}
+		written := store.Record{Key: invocationKey(key, changed.ID), Value: value}
+		b.after, err = b.withInvocation(written)
 		return func(tx store.Tx) error {
-			return cmp.Or(tx.SetRecord(invocationKey(key, changed.ID), value), countWrite(tx, key, b.tally))
+			return cmp.Or(tx.SetRecord(written.Key, value), tx.SetRecord(runKey(key)+tallyMark, b.after.tally))
 		}, err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return recorded, nil
-}
-
-// countWrite moves a run's tally on from what it was.
-func countWrite(tx store.Tx, key run.Key, tally []byte) (err error) {
-	var writes uint64
-	if tally != nil {
-		if writes, _, err = store.CutOrdinal(tally); err != nil {
-			return err
-		}
-	}
-	return tx.SetRecord(runKey(key)+tallyMark, []byte(store.Ordinal(writes+1)))
 }

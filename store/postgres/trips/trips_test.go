@@ -118,9 +118,9 @@ func TestSingleCallsTakeTheFewestTrips(t *testing.T) {
 	m.within(view+group, "start", func() error {
 		return errorOf(c.StartRun(ctx, key, run.Header{Inputs: ids[:1], Lineage: run.Lineage{Parent: parent.Run}}))
 	})
-	m.within(view+group, "record", func() error { return errorOf(c.RecordInvocation(ctx, key, invocation())) })
+	m.within(group, "record", func() error { return errorOf(c.RecordInvocation(ctx, key, invocation())) })
 	m.within(view, "read a run", func() error { return errorOf(c.Run(ctx, key)) })
-	m.within(view+group, "finish", func() error { return errorOf(c.FinishRun(ctx, key, completed(ids[1]))) })
+	m.within(group, "finish", func() error { return errorOf(c.FinishRun(ctx, key, completed(ids[1]))) })
 	m.within(group, "issue", func() error { return errorOf(c.Issue(ctx, "tasks", task(t))) })
 }
 
