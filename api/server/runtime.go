@@ -25,11 +25,15 @@ const (
 
 // tuneRuntime gives way to the runtime's own environment variables.
 var tuneRuntime = sync.OnceFunc(func() {
+	relaxTimers()
+	pace{setsPercent: os.Getenv("GOGC") == "", setsLimit: os.Getenv("GOMEMLIMIT") == ""}.adjust()
+})
+
+// spareProcessors is for a back end that syncs. For any other they only cost wake-ups.
+var spareProcessors = sync.OnceFunc(func() {
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + syncingThreads)
 	}
-	relaxTimers()
-	pace{setsPercent: os.Getenv("GOGC") == "", setsLimit: os.Getenv("GOMEMLIMIT") == ""}.adjust()
 })
 
 // pace is how the collector is set.

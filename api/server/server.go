@@ -93,7 +93,9 @@ func Run(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	if !config.SharedProcess {
-		tuneRuntime()
+		if tuneRuntime(); !repo.IsShared(config.Dir) {
+			spareProcessors()
+		}
 	}
 	repository, err := repo.Open(config.Dir, config.Logger)
 	if err != nil {
