@@ -14,13 +14,17 @@ const (
 	inPage    = " WHERE before < 1048576"
 )
 
-// statements answer with the question's name, if that is all of it, or else with its
-// place and a key. None has a join that the planner could turn round: for a table that
-// it saw empty, it would read the whole of that for as long as it keeps the plan.
+// No statement has a join that the planner could turn round: for a table that it saw
+// empty, it would read the whole of that for as long as it keeps the plan.
+
+// askByName answers the kinds of question that are a name and no more, given the names of each.
+const askByName = `
+	SELECT 0, key, value FROM cairn.records WHERE key = ANY($1) UNION ALL
+	SELECT 1, name, int8send(number) FROM unnest($2::bytea[]) name, LATERAL (SELECT number FROM cairn.entries WHERE log = name ORDER BY number DESC LIMIT 1) last UNION ALL
+	SELECT 2, id, ` + infoValue + " FROM cairn.objects WHERE id = ANY($3)"
+
+// statements answer the other kinds, with the place of the question.
 var statements = [kindCount]string{
-	askRecord: "SELECT key, value FROM cairn.records WHERE key = ANY($1)",
-	askLength: "SELECT name, int8send(number) FROM unnest($1::bytea[]) name, LATERAL (SELECT number FROM cairn.entries WHERE log = name ORDER BY number DESC LIMIT 1) last",
-	askInfo:   "SELECT id, " + infoValue + " FROM cairn.objects WHERE id = ANY($1)",
 	askBody: "SELECT n, int4send(size) || int4send(stored) || convert_to(coalesce(bucket_key, ''), 'UTF8'), CASE WHEN octet_length(body) <= number THEN body END" +
 		fromAll + ", LATERAL (SELECT size, stored, bucket_key, body FROM cairn.objects WHERE id = name LIMIT 1) found",
 	askRecords: "SELECT n, key, value" + fromAll + `, LATERAL (
@@ -41,15 +45,15 @@ var statements = [kindCount]string{
 func queue(batch *pgx.Batch, questions []question, answers [][]row) {
 	var byKind [kindCount][]int
 	for i, q := range questions {
-		byKind[q.kind], answers[i] = append(byKind[q.kind], i), nil // an earlier try may have left rows
+		k := max(q.kind, lastByName)
+		byKind[k], answers[i] = append(byKind[k], i), nil // an earlier try may have left rows
 	}
 	for k, indexes := range byKind {
 		if len(indexes) == 0 {
 			continue
 		}
-		a := &asking{questions: questions, answers: answers, indexes: indexes}
-		if kind(k) < askBody {
-			a.queueByName(batch, statements[k])
+		if a := (&asking{questions: questions, answers: answers, indexes: indexes}); kind(k) == lastByName {
+			a.queueByName(batch)
 		} else {
 			a.queueByPlace(batch, statements[k])
 		}
@@ -74,21 +78,27 @@ func (a *asking) add(i int, r row) {
 	a.answers[i] = append(a.answers[i], r)
 }
 
-func (a *asking) queueByName(batch *pgx.Batch, statement string) {
-	names, askers := make(column, 0, len(a.indexes)), make(map[string][]int, len(a.indexes))
+func (a *asking) queueByName(batch *pgx.Batch) {
+	type named struct {
+		kind kind
+		name string
+	}
+	var names [lastByName + 1]column
+	askers := make(map[named][]int, len(a.indexes))
 	for n, i := range a.indexes {
-		name := a.questions[i].name
-		if others := askers[name]; others != nil {
-			askers[name] = append(others, i)
+		q := named{a.questions[i].kind, a.questions[i].name}
+		if others := askers[q]; others != nil {
+			askers[q] = append(others, i)
 		} else {
-			names, askers[name] = append(names, []byte(name)), a.indexes[n:n+1:n+1]
+			names[q.kind], askers[q] = append(names[q.kind], []byte(q.name)), a.indexes[n:n+1:n+1]
 		}
 	}
-	batch.Queue(statement, names).Query(func(rows pgx.Rows) error {
+	batch.Queue(askByName, names[askRecord], names[askLength], names[askInfo]).Query(func(rows pgx.Rows) error {
+		var k int32
 		var name pgtype.DriverBytes
 		var value []byte
-		_, err := pgx.ForEachRow(rows, []any{&name, &value}, func() error {
-			for _, i := range askers[string(name)] {
+		_, err := pgx.ForEachRow(rows, []any{&k, &name, &value}, func() error {
+			for _, i := range askers[named{kind(k), string(name)}] {
 				a.add(i, row{value: value})
 			}
 			return nil

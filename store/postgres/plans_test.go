@@ -15,7 +15,7 @@ func TestPlansForEmptyTablesSearchAnIndex(t *testing.T) {
 	l, err := open(f.repo.writers, link{}, func() *pgx.Batch { return begin("READ COMMITTED") })
 	f.check(err)
 	defer l.end()
-	for i, statement := range append(statements[:], deleteObjects, deleteRecords, setPins) {
+	for i, statement := range append([]string{askByName, writeAlone, deleteObjects, setPins}, statements[lastByName+1:]...) {
 		name := fmt.Sprint("planned", i)
 		prepared, err := l.conn.Conn().Prepare(t.Context(), name, statement)
 		f.check(err)

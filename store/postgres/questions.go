@@ -41,6 +41,8 @@ const (
 	askReferrers             // of the object name, with IDs of from or above
 	askObjects               // with IDs of from or above; of the type name, if any; pinned, if number is 1
 	kindCount
+
+	lastByName = askInfo
 )
 
 // A page ends with the row that takes its values to pageBytes.

@@ -33,6 +33,7 @@ type tx struct {
 type objectChange struct {
 	deleted bool
 	put     *prepared
+	created bool // by the put
 	pinSet  bool
 	info    store.Info // as it now is
 }
@@ -87,6 +88,7 @@ func (t *tx) PutObjects(objects []store.Prepared, pin bool) ([]bool, error) {
 			c.info = infos[i]
 		}
 		created[i] = !c.info.Stored
+		c.created = c.created || created[i]
 		if c.put == nil || p.hasBody() {
 			c.put = p
 		}
