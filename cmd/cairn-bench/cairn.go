@@ -17,13 +17,14 @@ import (
 // daemon is `cairn serve` on a new repository.
 type daemon struct {
 	*server
-	home   *scope // which stops it, however often it is restarted
-	runs   int    // how many it holds
-	cairn  command
-	dir    string
-	socket string
-	client *client.Client
-	root   codec.ID // of the tree that it holds
+	home    *scope   // which stops it, however often it is restarted
+	runs    int      // how many it holds
+	started chan int // runs that were started through it, and are still to end
+	cairn   command
+	dir     string
+	socket  string
+	client  *client.Client
+	root    codec.ID // of the tree that it holds
 	// Of a shared repository: its database, and the other daemons on that.
 	database string
 	peers    []*daemon

@@ -45,8 +45,12 @@ func (d *daemon) storeRuns(s *scope, n int, status run.Status, signed bool) erro
 	first := d.runs
 	d.runs += n
 	return spread(s, len(clients), n, func(c, i int) error {
-		if _, err := clients[c].SaveRun(s.ctx, runKey(first+i), run.Header{}); err != nil || status == run.Running {
+		if _, err := clients[c].SaveRun(s.ctx, runKey(first+i), run.Header{}); err != nil {
 			return err
+		}
+		if status == run.Running {
+			d.fleet()[c%len(d.fleet())].started <- first + i
+			return nil
 		}
 		return finishOne(s, clients[c], first+i, signed)
 	})
@@ -95,7 +99,10 @@ func (w terminalWrites) cairn(s *scope) (round, error) {
 }
 
 func (w terminalWrites) play(s *scope, d *daemon) (float64, error) {
-	first, n := d.runs, s.scaled(w.writes)
+	n, fleet := s.scaled(w.writes), d.fleet()
+	for _, each := range fleet {
+		each.started = make(chan int, n)
+	}
 	if err := d.storeRuns(s, n, run.Running, false); err != nil {
 		return 0, err
 	}
@@ -106,7 +113,7 @@ func (w terminalWrites) play(s *scope, d *daemon) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	writes, err := rate(s, w.clients, n, func(c, i int) error { return finishOne(s, clients[c], first+i, w.signed) })
+	writes, err := rate(s, w.clients, n, func(c, _ int) error { return finishOne(s, clients[c], nextStarted(fleet, c), w.signed) })
 	if err == nil {
 		err = d.settle() // leaves no checkpoint for another side's turn
 	}
@@ -118,6 +125,18 @@ func (w terminalWrites) play(s *scope, d *daemon) (float64, error) {
 		return 0, err
 	}
 	return writes, expect("events", int(status.Events), d.runs)
+}
+
+// nextStarted gives a client a run that its own daemon started, as a worker on that
+// machine would have, or else what is left of another's. There must be one.
+func nextStarted(fleet []*daemon, client int) int {
+	for ; ; client++ {
+		select {
+		case n := <-fleet[client%len(fleet)].started:
+			return n
+		default:
+		}
+	}
 }
 
 // runPages lists pages that begin all over a context of so many runs.
