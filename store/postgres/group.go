@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/store"
 )
 
@@ -31,15 +30,14 @@ type group struct {
 }
 
 func (r *Repository) beginGroup(waiting store.Waiting) (store.Group, error) {
-	g := &group{repository: r, tx: tx{
-		objects: map[codec.ID]objectChange{}, deletions: map[codec.ID]int{}, records: map[string][]byte{}, appended: map[string]logChange{},
-	}}
+	g := &group{repository: r}
 	g.base = snapshot{ctx: context.Background(), bodies: r.bodies, ask: g.ask}
 	var questions []question
 	var answers [][]row
 	held, state, err := r.lock(r.writers, func(state *serverState) *pgx.Batch {
 		questions = g.admit(waiting.Needs())
 		answers = make([][]row, len(questions))
+		g.makeRoom(g.room, len(questions))
 		batch := begin("READ COMMITTED READ WRITE")
 		queueLock(batch, g.onlyPuts, state)
 		queue(batch, questions, answers)
@@ -56,15 +54,11 @@ func (r *Repository) beginGroup(waiting store.Waiting) (store.Group, error) {
 // admit decides how many of those waiting the group takes, and returns what they need.
 func (g *group) admit(waiting [][]store.Needs) (questions []question) {
 	g.room, g.onlyPuts = 0, true
-	asked := map[question]bool{}
+	questions = make([]question, 0, 4*len(waiting))
 	for _, member := range waiting {
 		g.onlyPuts = g.onlyPuts && slices.ContainsFunc(member, func(needs store.Needs) bool { return needs.OnlyPuts })
 		for _, needs := range member {
-			for _, q := range questionsOf(nil, needs) {
-				if !asked[q] {
-					asked[q], questions = true, append(questions, q)
-				}
-			}
+			questions = questionsOf(questions, needs)
 		}
 		if g.room++; len(questions) >= maxGroupQuestions {
 			break

@@ -27,7 +27,7 @@ const (
 
 var errReplaced = fault.Errorf(fault.Unavailable, "the database now holds another repository than when the daemon started")
 
-// serverState is what a writer checks once it has the lock.
+// serverState is what a writer checks, and the time at which it got the lock.
 type serverState struct {
 	settings
 	version int
@@ -35,19 +35,22 @@ type serverState struct {
 	now     time.Time
 }
 
-// queueLock makes each read that follows see all that earlier holders committed.
+// queueLock makes each read that follows see all that earlier holders committed. The
+// checks come first, while no other daemon waits for them. They hold to the end of the
+// transaction against whoever replaces the repository or locks its table to upgrade it.
 func queueLock(batch *pgx.Batch, shared bool, state *serverState) {
 	// synchronous_commit is fixed, or a reload could turn it off between the check and the commit.
-	batch.Queue(`SELECT set_config('lock_timeout', $1, true), set_config('idle_in_transaction_session_timeout', $2, true),
-		set_config('synchronous_commit', current_setting('synchronous_commit'), true)`, lockTimeout, stallLimit)
-	if shared {
-		batch.Queue("SELECT pg_advisory_xact_lock_shared($1)", writeLock)
-	} else {
-		batch.Queue("SELECT pg_advisory_xact_lock($1)", writeLock)
-	}
-	batch.Queue("SELECT " + settingColumns + ", version, id, clock_timestamp(), set_config('lock_timeout', '0', true) FROM cairn.repository").QueryRow(func(r pgx.Row) error {
-		return r.Scan(append(state.targets(), &state.version, &state.id, &state.now, nil)...)
+	batch.Queue("SELECT "+settingColumns+`, version, id,
+		set_config('lock_timeout', '`+lockTimeout+`', true), set_config('idle_in_transaction_session_timeout', '`+stallLimit+`', true),
+		set_config('synchronous_commit', current_setting('synchronous_commit'), true) FROM cairn.repository`).QueryRow(func(r pgx.Row) error {
+		return r.Scan(append(state.targets(), &state.version, &state.id, nil, nil, nil)...)
 	})
+	const onceLocked = "SELECT clock_timestamp(), set_config('lock_timeout', '0', true) FROM "
+	take := onceLocked + "pg_advisory_xact_lock($1)"
+	if shared {
+		take = onceLocked + "pg_advisory_xact_lock_shared($1)"
+	}
+	batch.Queue(take, writeLock).QueryRow(func(r pgx.Row) error { return r.Scan(&state.now, nil) })
 }
 
 func (s *serverState) check(identity Identity) error {

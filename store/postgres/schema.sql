@@ -36,10 +36,11 @@ CREATE TABLE cairn.links (
 );
 CREATE INDEX ON cairn.links (referrer);
 
+-- A record that grows then stays in its page, and leaves the index alone.
 CREATE TABLE cairn.records (
     key   bytea PRIMARY KEY,
     value bytea NOT NULL
-);
+) WITH (fillfactor = 60);
 
 CREATE TABLE cairn.entries (
     number bigint,

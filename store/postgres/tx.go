@@ -43,6 +43,14 @@ type logChange struct {
 	entries [][]byte
 }
 
+// makeRoom allocates before the lock is taken, for as much as most members change.
+func (t *tx) makeRoom(members, questions int) {
+	const recordsEach = 4
+	t.objects, t.records = make(map[codec.ID]objectChange, members), make(map[string][]byte, recordsEach*members)
+	t.deletions, t.appended = map[codec.ID]int{}, map[string]logChange{}
+	t.base.known = make(map[question][]row, questions)
+}
+
 var errBrokenPromise = errors.New("a transaction that was to put objects only writes something else")
 
 // change sets a key of one of the tx's maps, so that it can be undone.
