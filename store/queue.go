@@ -29,9 +29,8 @@ type Queue struct {
 	led     bool
 	waiting []*request
 
-	lastSize int // of a group; the leader's
 	// crowd is how many writers there were when the last group ended, and
-	// gathered, unless nil, is closed once that many are back.
+	// gathered, unless nil, is closed once that many are back. Only a leader sets crowd.
 	crowd    int
 	gathered chan struct{}
 }
@@ -51,35 +50,35 @@ type Waiting struct {
 	leader *request
 }
 
-// Needs returns what each has declared, in the order in which they will be applied.
-// It is for a back end whose groups are costly and take no latecomers, so it first
-// waits a little for the writers of the last group.
-func (w Waiting) Needs() [][]Needs {
-	w.queue.awaitCrowd()
-	w.queue.mu.Lock()
-	defer w.queue.mu.Unlock()
-	all := append(make([][]Needs, 0, 1+len(w.queue.waiting)), w.leader.needs)
-	for _, member := range w.queue.waiting {
+// Gather is for a back end whose groups are costly and take no latecomers. It waits a
+// little for the crowd, and returns what each has declared, in the order of applying.
+func (w Waiting) Gather() [][]Needs {
+	const longest = 2 * time.Millisecond
+	q := w.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.expects(len(q.waiting) + 1) {
+		gathered := make(chan struct{})
+		q.gathered = gathered
+		q.mu.Unlock()
+		select {
+		case <-gathered:
+		case <-time.After(longest):
+		}
+		q.mu.Lock()
+		q.gathered = nil
+	}
+	all := append(make([][]Needs, 0, 1+len(q.waiting)), w.leader.needs)
+	for _, member := range q.waiting {
 		all = append(all, member.needs)
 	}
 	return all
 }
 
-// awaitCrowd never delays a few writers.
-func (q *Queue) awaitCrowd() {
-	const fewest, longest = 4, 2 * time.Millisecond
-	q.mu.Lock()
-	if q.crowd < fewest || len(q.waiting)+1 >= q.crowd {
-		q.mu.Unlock()
-		return
-	}
-	gathered := make(chan struct{})
-	q.gathered = gathered
-	q.mu.Unlock()
-	select {
-	case <-gathered:
-	case <-time.After(longest):
-	}
+// expects reports whether more writers than so many are about to come. A few are never waited for.
+func (q *Queue) expects(present int) bool {
+	const fewest = 4
+	return q.crowd >= fewest && present < q.crowd
 }
 
 // NewQueue returns a queue that has at most one group open at a time.
@@ -91,7 +90,7 @@ func (q *Queue) Update(ctx context.Context, write func(Tx) error, needs []Needs)
 	q.mu.Lock()
 	follow := q.led
 	if follow {
-		if q.waiting = append(q.waiting, own); q.gathered != nil && len(q.waiting)+1 >= q.crowd {
+		if q.waiting = append(q.waiting, own); q.gathered != nil && !q.expects(len(q.waiting)+1) {
 			close(q.gathered)
 			q.gathered = nil
 		}
@@ -133,12 +132,11 @@ func (q *Queue) commit(leader *request) []*request {
 		if group.Full() {
 			break
 		}
-		if member = q.gather(len(members)); member == nil {
+		if member = q.latecomer(len(members)); member == nil {
 			break
 		}
 		members = append(members, member)
 	}
-	q.lastSize = len(members)
 	if err := group.Commit(); err != nil {
 		// Even a refusal may rest on a write that has just been lost.
 		for _, member := range members {
@@ -148,14 +146,14 @@ func (q *Queue) commit(leader *request) []*request {
 	return members
 }
 
-// gather returns the next member for a group that has so many. On busy cores the
+// latecomer returns the next member for a group that has so many. On busy cores the
 // writers of the last group are ready to run but not yet back, and a sync costs
 // as much processor time as several of them: so it lets them run. On an idle
 // core that takes no time.
-func (q *Queue) gather(members int) *request {
-	const crowd, yields = 4, 4
+func (q *Queue) latecomer(members int) *request {
+	const yields = 4
 	member := q.next(false)
-	for n := 0; member == nil && n < yields && q.lastSize >= crowd && members < q.lastSize; n++ {
+	for n := 0; member == nil && n < yields && q.expects(members); n++ {
 		GiveWay()
 		member = q.next(false)
 	}

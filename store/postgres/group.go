@@ -35,7 +35,7 @@ func (r *Repository) beginGroup(waiting store.Waiting) (store.Group, error) {
 	var questions []question
 	var answers [][]row
 	held, state, err := r.lock(r.writers, func(state *serverState) *pgx.Batch {
-		questions = g.admit(waiting.Needs())
+		questions = g.admit(waiting.Gather())
 		answers = make([][]row, len(questions))
 		g.makeRoom(g.room, len(questions))
 		batch := begin("READ COMMITTED READ WRITE")
