@@ -25,15 +25,19 @@ func (c *catalogue) write(items []item) (err error) {
 			}
 		}
 		p.link(p.old.at.key)
-		return p.apply(tx.Bucket(bucketName), fillFor(items))
+		return p.apply(tx.Bucket(bucketName), fillFor(items, tx.Size()))
 	})
 }
 
-// fillFor leaves room in pages for later keys, except among log entries, which
-// only ever grow at the end. Their table sorts before the rest.
-func fillFor(items []item) float64 {
-	if strings.HasPrefix(items[len(items)-1].key(), entryTable) {
+// fillFor leaves room in pages for later keys, except among log entries, which only ever
+// grow at the end. Their table sorts before the rest. Random keys in a large catalogue
+// arrive one to a page, and pages then stay fullest if they split in the middle.
+func fillFor(items []item, catalogueSize int64) float64 {
+	switch {
+	case strings.HasPrefix(items[len(items)-1].key(), entryTable):
 		return 1
+	case items[len(items)/2].key() >= objectTable && catalogueSize > 4*defaultTailSize:
+		return 0.5
 	}
 	return pageFill
 }
