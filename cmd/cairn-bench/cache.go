@@ -25,12 +25,16 @@ func (d *daemon) eachFile(visit func(*os.File) error) error {
 // warm reads the repository into the page cache. Otherwise a side that took
 // minutes to fill may be read from the disk, beside one that is still in memory.
 func (d *daemon) warm() error {
-	buffer := make([]byte, 1<<20)
 	return d.eachFile(func(file *os.File) error {
-		// Wrapped, or both ends would copy with small buffers of their own.
-		_, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{file}, buffer)
+		_, err := discard(file)
 		return err
 	})
+}
+
+// discard reads to the end in long steps. The wrappers keep io.CopyBuffer from choosing its own.
+func discard(r io.Reader) (int, error) {
+	n, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{r}, make([]byte, 256<<10))
+	return int(n), err
 }
 
 // chill restarts the daemon with none of its files in the page cache.

@@ -38,8 +38,12 @@ var sections = []struct {
 			{"Cairn", nil, noTarget, cairnLargePuts},
 			{"bare write and sync", nil, atLeast(0.65), bareLargeWrites},
 		}},
-		{name: "large-get", work: "Get 60 MiB", unit: mibPerSecond, sides: []side{
-			{"Cairn", nil, noTarget, cairnLargeGets},
+		{name: "large-get", work: "Get 60 MiB over plain HTTP", unit: mibPerSecond, sides: []side{
+			{"Cairn", nil, noTarget, largeGets(overHTTP)},
+			{"SHA-256 on one core", nil, atLeast(0.55), bareHashes},
+		}},
+		{name: "large-get-client", work: "Get 60 MiB with the Go client, which hashes it again", unit: mibPerSecond, sides: []side{
+			{"Cairn", nil, noTarget, largeGets(withClient)},
 			{"SHA-256 on one core", nil, atLeast(0.55), bareHashes},
 		}},
 		{name: "heap", work: "Daemon's peak heap (sampled), 32 clients sending 64 MiB", unit: mib, peakOf: 2, sides: []side{

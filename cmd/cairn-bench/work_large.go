@@ -1,9 +1,13 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net"
+	"net/http"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -45,20 +49,41 @@ func bareLargeWrites(s *scope) (round, error) {
 	})
 }
 
-// cairnLargeGets hashes each object twice: in the daemon and in the client.
-func cairnLargeGets(s *scope) (round, error) {
-	return largeRate(s, func(all objects) (round, error) {
-		d, err := cairnHolding(s, all)
-		return func(s *scope) (float64, error) {
-			return rate(s, 1, len(all), func(_, i int) error {
-				envelope, err := d.client.Get(s.ctx, all[i].ID)
-				if err != nil {
-					return err
-				}
-				return expect("bytes read", len(envelope), len(all[i].Bytes))
-			})
-		}, err
-	})
+// largeGets takes a way to read an object, which returns its length.
+func largeGets(get func(*scope, *daemon, codec.ID) (int, error)) func(*scope) (round, error) {
+	return func(s *scope) (round, error) {
+		return largeRate(s, func(all objects) (round, error) {
+			d, err := cairnHolding(s, all)
+			return func(s *scope) (float64, error) {
+				return rate(s, 1, len(all), func(_, i int) error {
+					length, err := get(s, d, all[i].ID)
+					return cmp.Or(err, expect("bytes read", length, len(all[i].Bytes)))
+				})
+			}, err
+		})
+	}
+}
+
+func withClient(s *scope, d *daemon, id codec.ID) (int, error) {
+	envelope, err := d.client.Get(s.ctx, id)
+	return len(envelope), err
+}
+
+// overHTTP relies on the daemon's check of the hash, as curl does.
+func overHTTP(s *scope, d *daemon, id codec.ID) (int, error) {
+	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", d.socket)
+	}}
+	request, err := http.NewRequestWithContext(s.ctx, http.MethodGet, "http://cairn/v1/objects/"+id.String(), nil)
+	if err != nil {
+		return 0, err
+	}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	return discard(response.Body)
 }
 
 func bareHashes(s *scope) (round, error) {
