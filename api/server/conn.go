@@ -53,6 +53,7 @@ type conn struct {
 
 	started  atomic.Uint64 // requests
 	handling atomic.Bool
+	lasting  atomic.Bool  // the request is a long one, or follows events
 	reading  atomic.Bool  // waiting for a request's body
 	writing  atomic.Bool  // waiting for the client to read
 	moved    atomic.Int64 // bytes of bodies since the last sample
@@ -178,15 +179,26 @@ func (c *conn) cutOff() {
 	c.http.Cancel()
 }
 
-// hasHungUp reports whether the client has ended its side, and all it sent has been read.
-func (c *conn) hasHungUp() (ended bool) {
+// hasHungUp reports whether the client has left. One that has only ended its own side may
+// still want its answer. But that is all that a relay such as ssh passes on, so it ends lasting work.
+func (c *conn) hasHungUp() (left bool) {
 	if raw, err := c.SyscallConn(); err == nil {
 		_ = raw.Control(func(socket uintptr) { // fails only once it is closed
-			n, _, err := syscall.Recvfrom(int(socket), make([]byte, 1), syscall.MSG_PEEK|syscall.MSG_DONTWAIT)
-			ended = err == nil && n == 0 || errors.Is(err, syscall.ECONNRESET)
+			left = takesNothing(int(socket)) || c.lasting.Load() && sendsNothing(int(socket))
 		})
 	}
-	return ended
+	return left
+}
+
+func takesNothing(socket int) bool {
+	_, err := syscall.Write(socket, nil)
+	return errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ENOTCONN)
+}
+
+// sendsNothing holds only once all that was sent has been read.
+func sendsNothing(socket int) bool {
+	n, _, err := syscall.Recvfrom(socket, make([]byte, 1), syscall.MSG_PEEK|syscall.MSG_DONTWAIT)
+	return err == nil && n == 0
 }
 
 func (c *conn) beginRequest() {
@@ -197,6 +209,7 @@ func (c *conn) beginRequest() {
 func (c *conn) endRequest() {
 	c.all.requests.Add(1)
 	c.handling.Store(false)
+	c.lasting.Store(false)
 }
 
 type connKey struct{}

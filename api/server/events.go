@@ -31,6 +31,7 @@ func (s *server) listEvents(c *call) error {
 		return feed.CatchUpText(c.ctx, send)
 	}
 
+	c.conn.lasting.Store(true)
 	// A follower would hold up a stop. Its connection is broken rather than its
 	// answer ended, which tells it to resume.
 	defer context.AfterFunc(s.running, c.conn.cutOff)()

@@ -45,6 +45,7 @@ func (l *workList) list() []api.Work {
 func long(kind string, handle func(*server, *call) error) func(*server, *call) error {
 	return func(s *server, c *call) error {
 		defer s.work.begin(kind)()
+		c.conn.lasting.Store(true)
 		c.ctx = store.WithPatience(c.ctx, 0)
 		return handle(s, c)
 	}

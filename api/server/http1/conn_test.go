@@ -221,6 +221,20 @@ func TestHeaderLimit(t *testing.T) {
 	}
 }
 
+func TestABodyInVersion1_0NeedsALength(t *testing.T) {
+	for ending, want := range map[string]string{
+		"Content-Length: 2\r\n\r\nhi": "[200 hi]",
+		"Content-Length: 0\r\n\r\n":   "[200 ]",
+		"\r\nhi":                      "[411 ]",
+		"Transfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n": "[411 ]",
+	} {
+		client, _ := serve(t, obey)
+		if got := fmt.Sprint(converse(client, "POST /echo HTTP/1.0\r\n"+ending)); got != want {
+			t.Errorf("%q got %s, want %s", ending, got, want)
+		}
+	}
+}
+
 func TestWhatPrecedesAnAbortArrives(t *testing.T) {
 	client, _ := serve(t, obey)
 	_, err := io.WriteString(client, "GET /abort?10"+rest+"\r\n")

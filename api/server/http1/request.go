@@ -47,6 +47,8 @@ func (c *Conn) readRequest() (*http.Request, error) {
 		return nil, &refusal{http.StatusBadRequest, fault.Invalid, fmt.Sprintf("the request is not well-formed HTTP: %.200s", err)}
 	case request.ProtoMajor != 1:
 		return nil, &refusal{http.StatusHTTPVersionNotSupported, fault.Invalid, "the daemon speaks HTTP/1.1, not " + request.Proto}
+	case lacksLength(request):
+		return nil, &refusal{http.StatusLengthRequired, fault.Invalid, "an HTTP/1.0 " + request.Method + " needs a Content-Length, even if that is 0"}
 	}
 	// The parser lets "Content-Length : 5" through as another name, and its body would be read as a request.
 	for name := range request.Header {
@@ -55,6 +57,12 @@ func (c *Conn) readRequest() (*http.Request, error) {
 		}
 	}
 	return request, nil
+}
+
+// lacksLength reports whether a body would be taken for an empty one: in HTTP/1.0 the parser ignores chunks.
+func lacksLength(request *http.Request) bool {
+	sends := request.Method == http.MethodPost || request.Method == http.MethodPut
+	return sends && !request.ProtoAtLeast(1, 1) && request.Header["Content-Length"] == nil
 }
 
 // skipBlankLines passes over what some clients send after a body.
