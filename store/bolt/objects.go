@@ -92,7 +92,7 @@ func (r *Repository) GetObjects(ctx context.Context, ids []codec.ID, visit func(
 	defer ahead.release()
 
 	get := func(i int, places []located) error {
-		at := places[0]
+		at, stored := places[0], ahead.source(places)
 		if !at.found {
 			return visit(i, nil, store.NotStored(ids[i]))
 		}
@@ -105,7 +105,7 @@ func (r *Repository) GetObjects(ctx context.Context, ids []codec.ID, visit func(
 		if at.size > store.FreeSize && at.size <= codec.MaxSize {
 			into = grant.Buffer(int(at.size))
 		}
-		envelope, err := r.bodies.read(ids[i], at.object, ahead.source(places), into)
+		envelope, err := r.bodies.read(ids[i], at.object, stored, into)
 		if err != nil && !errors.Is(err, fault.Corrupt) && !errors.Is(err, fault.NotFound) {
 			return err
 		}
