@@ -26,14 +26,14 @@ func (d *daemon) eachFile(visit func(*os.File) error) error {
 // minutes to fill may be read from the disk, beside one that is still in memory.
 func (d *daemon) warm() error {
 	return d.eachFile(func(file *os.File) error {
-		_, err := discard(file)
+		_, err := copyAll(io.Discard, file)
 		return err
 	})
 }
 
-// discard reads to the end in long steps. The wrappers keep io.CopyBuffer from choosing its own.
-func discard(r io.Reader) (int, error) {
-	n, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{r}, make([]byte, 256<<10))
+// copyAll copies in long steps. The wrappers keep io.CopyBuffer from choosing its own.
+func copyAll(w io.Writer, r io.Reader) (int, error) {
+	n, err := io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{r}, make([]byte, 256<<10))
 	return int(n), err
 }
 

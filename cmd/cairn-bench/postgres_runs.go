@@ -49,7 +49,7 @@ func (p *postgres) vacuumRuns(s *scope) error {
 }
 
 func (w terminalWrites) postgres(s *scope) (round, error) {
-	p, err := shared(s, "runs in PostgreSQL", func(s *scope) (*postgres, error) {
+	p, err := shared(s, "runs in PostgreSQL"+w.apart, func(s *scope) (*postgres, error) {
 		p, err := startPostgres(s)
 		if err != nil {
 			return nil, err

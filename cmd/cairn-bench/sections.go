@@ -96,6 +96,7 @@ var sections = []struct {
 		{name: "checkout", work: "Check out the tree", unit: seconds, sides: []side{
 			{"Cairn", nil, noTarget, checkoutTree(inCairn)},
 			{"git checkout, packed", gitTool, atLeast(2), checkoutTree(inGit)},
+			{"git checkout, on all cores", gitTool, noTarget, checkoutByGitWorkers},
 			{"cp -R", nil, noTarget, copyTree},
 		}, slow: []side{
 			{"restic restore", resticTool, noTarget, checkoutTree(inRestic)},

@@ -39,6 +39,17 @@ func checkoutTree(in opener) func(*scope) (round, error) {
 	}
 }
 
+// checkoutByGitWorkers has a worker for each core, which is not git's default.
+func checkoutByGitWorkers(s *scope) (round, error) {
+	store, t, err := storedTree(s, inGit)
+	if err != nil {
+		return nil, err
+	}
+	parallel := *store.(*gitRepository)
+	parallel.git = parallel.git.with("-c", "checkout.workers=0")
+	return checkoutRound(t, parallel.checkout), nil
+}
+
 func copyTree(s *scope) (round, error) {
 	t, err := openTree(s)
 	return checkoutRound(t, func(_ *scope, t tree, dir string) command {

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"time"
@@ -49,28 +51,38 @@ func bareLargeWrites(s *scope) (round, error) {
 	})
 }
 
-// largeGets takes a way to read an object, which returns its length.
-func largeGets(get func(*scope, *daemon, codec.ID) (int, error)) func(*scope) (round, error) {
+// largeGets takes a way to write out an object. What that writes is compared once, off the clock.
+func largeGets(get func(*scope, *daemon, codec.ID, io.Writer) (int, error)) func(*scope) (round, error) {
 	return func(s *scope) (round, error) {
 		return largeRate(s, func(all objects) (round, error) {
 			d, err := cairnHolding(s, all)
+			if err != nil {
+				return nil, err
+			}
+			var got bytes.Buffer
+			if _, err := get(s, d, all[0].ID, &got); err != nil || !bytes.Equal(got.Bytes(), all[0].Bytes) {
+				return nil, cmp.Or(err, errors.New("an object came back with other bytes"))
+			}
 			return func(s *scope) (float64, error) {
 				return rate(s, 1, len(all), func(_, i int) error {
-					length, err := get(s, d, all[i].ID)
+					length, err := get(s, d, all[i].ID, io.Discard)
 					return cmp.Or(err, expect("bytes read", length, len(all[i].Bytes)))
 				})
-			}, err
+			}, nil
 		})
 	}
 }
 
-func withClient(s *scope, d *daemon, id codec.ID) (int, error) {
+func withClient(s *scope, d *daemon, id codec.ID, to io.Writer) (int, error) {
 	envelope, err := d.client.Get(s.ctx, id)
-	return len(envelope), err
+	if err != nil {
+		return 0, err
+	}
+	return to.Write(envelope)
 }
 
 // overHTTP relies on the daemon's check of the hash, as curl does.
-func overHTTP(s *scope, d *daemon, id codec.ID) (int, error) {
+func overHTTP(s *scope, d *daemon, id codec.ID, to io.Writer) (int, error) {
 	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", d.socket)
 	}}
@@ -83,7 +95,7 @@ func overHTTP(s *scope, d *daemon, id codec.ID) (int, error) {
 		return 0, err
 	}
 	defer response.Body.Close()
-	return discard(response.Body)
+	return copyAll(to, response.Body)
 }
 
 func bareHashes(s *scope) (round, error) {

@@ -86,6 +86,8 @@ func endedRuns(s *scope, size int) (*daemon, error) {
 type terminalWrites struct {
 	stored, writes, clients int
 	signed                  bool
+	// apart gives PostgreSQL a new table, where Cairn has a new repository for the row.
+	apart string
 }
 
 // sides sets Cairn beside PostgreSQL, which signs nothing either way.

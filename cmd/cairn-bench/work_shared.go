@@ -75,7 +75,6 @@ func (f fleet) terminalWrites(w terminalWrites) func(*scope) (round, error) {
 // sharedRows holds the shared back end to the bare statements, and to the embedded one.
 func sharedRows() (rows []row) {
 	const clients, puts = 32, 16_000
-	writes := terminalWrites{stored: 10_000, writes: 8_000, clients: clients}
 	thrice := target{"at most 3 times as long", withinFactor(3).score, false}
 	for _, daemons := range []int{1, 3} {
 		name := func(work string) string { return fmt.Sprintf("shared-%s-%d", work, daemons) }
@@ -87,7 +86,7 @@ func sharedRows() (rows []row) {
 		if seaweedTool.path() != "" {
 			added, verified = added+", with a bucket", verified+", with a bucket"
 		}
-		small := fleet{daemons: daemons}
+		small, writes := fleet{daemons: daemons}, terminalWrites{stored: 10_000, writes: 8_000, clients: clients, apart: across}
 		trees := opener{across, func(s *scope) (treeStore, error) { return fleet{daemons: daemons, bucket: true}.start(s) }}
 		rows = append(rows,
 			row{name: name("put"), work: "Shared: put 1 KiB, 32 clients, " + across, unit: perSecond, sides: []side{
