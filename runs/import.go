@@ -136,7 +136,7 @@ func (a *arriving) apply(tx store.Tx) (Arrival, error) {
 		err = cmp.Or(err, tx.SetRecord(invocationKey(key, a.Run.Invocations[i].ID), value))
 	}
 	if len(a.invocations) > 0 {
-		tally, badTally := nextTally(here.tally)
+		tally, badTally := nextTally(here.tally, a.invocations...)
 		err = cmp.Or(err, badTally, tx.SetRecord(runKey(key)+tallyMark, tally))
 	}
 	return arrival, cmp.Or(err, tx.SetRecord(runKey(key), a.value(a.text)), reindex(here.Run, a.Run).apply(tx))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/runs/run"
+	"github.com/cairn/cairn/store"
 )
 
 // elsewhere is another daemon on the same repository.
@@ -78,4 +79,16 @@ func TestRecentRunsAreBounded(t *testing.T) {
 	_, first := r.take(named("0"))
 	_, last := r.take(named(strconv.Itoa(count - 1)))
 	equal(t, []bool{first, last}, []bool{false, true})
+}
+
+// A failover or a restore can lose a write, and another may take its place.
+func TestAWriteThatWasLostIsNotInTheOutcome(t *testing.T) {
+	f := newFixture(t)
+	f.save(one, run.Header{})
+	lost := f.record(one, try(0, 1, ""))
+	must(t, f.store.Update(t.Context(), func(tx store.Tx) error {
+		return cmp.Or(tx.DeleteRecord(invocationKey(one, lost.Invocations[0].ID)), tx.DeleteRecord(runKey(one)+tallyMark))
+	}))
+	kept := f.elsewhere().record(one, try(1, 1, ""))
+	equal(t, f.finish(one, completed, nil, run.Applied).Invocations[0].ID, kept.Invocations[0].ID)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/receipts"
 	"github.com/cairn/cairn/runs/run"
@@ -94,7 +95,7 @@ type rawRun struct {
 // parts is what is stored of a run outside its own record.
 type parts struct {
 	receipt []byte
-	// tally counts the writes of invocations, so it changes whenever they do.
+	// tally counts and digests the writes of invocations, so it changes whenever they do.
 	tally       []byte
 	invocations []store.Record
 }
@@ -218,16 +219,20 @@ func (raw rawRun) withInvocation(written store.Record) (_ rawRun, err error) {
 		rest = rest[1:]
 	}
 	raw.invocations = slices.Concat(raw.invocations[:at], []store.Record{written}, rest)
-	raw.tally, err = nextTally(raw.tally)
+	raw.tally, err = nextTally(raw.tally, written.Value)
 	return raw, err
 }
 
-func nextTally(tally []byte) (_ []byte, err error) {
+// nextTally has a digest because a count alone comes round again, for other
+// invocations, once a failover or a restore has lost a write.
+func nextTally(tally []byte, written ...[]byte) (_ []byte, err error) {
+	const digestSize = 8
 	var writes uint64
 	if tally != nil {
 		writes, _, err = store.CutOrdinal(tally)
 	}
-	return []byte(store.Ordinal(writes + 1)), err
+	digest := codec.Sum(slices.Concat(tally, slices.Concat(written...)))
+	return append([]byte(store.Ordinal(writes+1)), digest[:digestSize]...), err
 }
 
 func (r *reading) parseInvocation(record store.Record) (invocation run.Invocation, err error) {
