@@ -98,7 +98,7 @@ type rowQuerier interface {
 func readIdentity(ctx context.Context, db rowQuerier) (identity Identity, err error) {
 	var present, unlogged bool
 	err = db.QueryRow(ctx, `
-		SELECT count(*) FILTER (WHERE relname = 'repository') > 0, count(*) FILTER (WHERE relpersistence <> 'p') > 0
+		SELECT count(*) FILTER (WHERE relname = 'repository') > 0, count(*) FILTER (WHERE relpersistence <> 'p' AND relname <> 'home') > 0
 		FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE nspname = 'cairn'`).Scan(&present, &unlogged)
 	if err != nil {
 		return identity, err

@@ -5,13 +5,16 @@ CREATE FUNCTION cairn.here() RETURNS text LANGUAGE sql AS $$
     SELECT system_identifier || '/' || oid FROM pg_control_system(), pg_database WHERE datname = current_database()
 $$;
 
--- Only at its home does a repository delete from the bucket, which a copy shares.
 CREATE TABLE cairn.repository (
     version integer NOT NULL,
     id      bytea NOT NULL,
-    bucket  text NOT NULL,
-    home    text NOT NULL DEFAULT cairn.here()
+    bucket  text NOT NULL
 );
+
+-- Only at its home does a repository delete from the bucket, which a copy shares. The table
+-- is unlogged so that it is empty in a base backup, a promoted standby and a disk's snapshot.
+CREATE UNLOGGED TABLE cairn.home (place text NOT NULL);
+INSERT INTO cairn.home VALUES (cairn.here());
 
 -- A body is in its row or in the bucket. It is compressed if stored is below size.
 CREATE TABLE cairn.objects (

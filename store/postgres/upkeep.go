@@ -48,12 +48,15 @@ func (r *Repository) Compact(ctx context.Context) (freed uint64, err error) {
 	return freed, classify(err)
 }
 
-const copyNotice = "this database is a copy or a restore, so gc deletes nothing from the bucket. Once no other database uses that, " +
-	"run in this one: UPDATE cairn.repository SET home = cairn.here()"
+const (
+	claimBucket = "INSERT INTO cairn.home VALUES (cairn.here())"
+	copyNotice  = "this database may be a copy: it was restored, promoted or recovered after a crash. So gc deletes nothing from the bucket. " +
+		"If no other database uses that, run in this one: " + claimBucket
+)
 
 // isCopy reports whether the bucket may hold bodies that another database names.
 func (r *Repository) isCopy(ctx context.Context) (copied bool, err error) {
-	err = r.readers.QueryRow(ctx, "SELECT bucket <> '' AND home <> cairn.here() FROM cairn.repository").Scan(&copied)
+	err = r.readers.QueryRow(ctx, "SELECT bucket <> '' AND NOT EXISTS (SELECT FROM cairn.home WHERE place = cairn.here()) FROM cairn.repository").Scan(&copied)
 	return copied, err
 }
 
@@ -113,7 +116,7 @@ func (r *Repository) Check(ctx context.Context, report func(store.Damage)) error
 	if copied, err := r.isCopy(ctx); err != nil {
 		return classify(err)
 	} else if copied {
-		report(store.Damage{Place: "cairn.repository", Detail: copyNotice, Doubt: true})
+		report(store.Damage{Place: "cairn.home", Detail: copyNotice, Doubt: true})
 	}
 	for _, check := range checks {
 		var faults int64

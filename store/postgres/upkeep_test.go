@@ -10,6 +10,7 @@ import (
 
 	"github.com/cairn/cairn/codec"
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/store/postgres/sharedtest"
 	"github.com/cairn/cairn/store/storetest"
 )
 
@@ -57,9 +58,9 @@ func TestReapingTakesOnlyWhatNoRowHasNamedForADay(t *testing.T) {
 	// Its day starts when its row goes, not when it was first noted.
 	storetest.Update(t, f.repo, func(tx store.Tx) error { return tx.DeleteObject(late.ID) })
 	f.compactAfter(0, 0)
-	f.sql("UPDATE cairn.repository SET home = 'the database that this is a copy of'")
+	f.sql("UPDATE cairn.home SET place = 'the database that this is a copy of'")
 	f.compactAfter(25, 0)
-	f.sql("UPDATE cairn.repository SET home = cairn.here()")
+	f.sql(claimBucket)
 	f.compactAfter(0, len(late.Bytes))
 	f.compactAfter(25, 0)
 	f.wantRead(kept, nil)
@@ -72,6 +73,29 @@ func TestReapingTakesOnlyWhatNoRowHasNamedForADay(t *testing.T) {
 	newFixture(t, f.database, "")
 	_, err = f.repo.Compact(t.Context())
 	f.want(err, errReplaced)
+}
+
+func TestAPhysicalCopyDeletesNothingFromTheBucket(t *testing.T) {
+	t.Parallel()
+	bucketURL, server := sharedtest.Bucket(t), sharedtest.OwnPostgres(t)
+	original := &bucketFixture{fixture: newFixture(t, server.URL("postgres"), bucketURL)}
+	clone, err := server.Clone()
+	original.check(err)
+	t.Cleanup(func() { original.check(clone.Close()) })
+	copied := &bucketFixture{fixture: newFixture(t, clone.URL("postgres"), "")}
+
+	later := original.large(1, 0)
+	storetest.Put(t, original.repo, true, later)
+	copied.compactAfter(0, 0)
+	copied.compactAfter(25, 0)
+	original.wantRead(later, nil)
+	original.wantDamage()
+	copied.wantDamage("cairn.home lost=false")
+
+	copied.sql(claimBucket)
+	copied.wantDamage()
+	copied.compactAfter(0, 0)
+	copied.compactAfter(25, len(later.Bytes))
 }
 
 func (f *fixture) wantDamage(want ...string) {

@@ -55,7 +55,21 @@ type Postgres struct {
 
 // StartPostgres makes a cluster in a new directory under parent, or under the
 // temporary directory. Each setting is NAME=VALUE.
-func StartPostgres(parent string, settings ...string) (_ *Postgres, err error) {
+func StartPostgres(parent string, settings ...string) (*Postgres, error) {
+	return startCluster(parent, settings, (*Postgres).create)
+}
+
+// Clone starts a physical copy of a running cluster, which is never a standby.
+func (p *Postgres) Clone() (*Postgres, error) {
+	return startCluster(filepath.Dir(p.Dir), p.settings, func(clone *Postgres) error {
+		if err := clone.runTool("pg_basebackup", "--host", p.Dir, "--port=5432", "--checkpoint=fast"); err != nil {
+			return err
+		}
+		return os.Remove(clone.Socket() + ".lock")
+	})
+}
+
+func startCluster(parent string, settings []string, fill func(*Postgres) error) (_ *Postgres, err error) {
 	p := &Postgres{program: FindPostgres(), settings: settings}
 	if p.program == "" {
 		return nil, errNoPostgres
@@ -63,7 +77,16 @@ func StartPostgres(parent string, settings ...string) (_ *Postgres, err error) {
 	if p.Dir, err = os.MkdirTemp(parent, "pg-"); err != nil {
 		return nil, err
 	}
-	if err := p.create(); err != nil {
+	if os.Geteuid() == 0 {
+		err = os.Chown(p.Dir, nobody, nobody)
+	}
+	if err == nil {
+		err = fill(p)
+	}
+	if err == nil {
+		err = p.Start()
+	}
+	if err != nil {
 		_ = p.Close()
 		return nil, err
 	}
@@ -71,20 +94,20 @@ func StartPostgres(parent string, settings ...string) (_ *Postgres, err error) {
 }
 
 func (p *Postgres) create() error {
-	if os.Geteuid() == 0 {
-		if err := os.Chown(p.Dir, nobody, nobody); err != nil {
-			return err
-		}
-	}
-	initdb := p.command(filepath.Join(filepath.Dir(p.program), "initdb"), "--pgdata", p.Dir, "--username", User, "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C")
-	if output, err := initdb.CombinedOutput(); err != nil {
-		return fmt.Errorf("initdb (its user must be able to reach the program and %s): %w\n%s", p.Dir, err, output)
-	}
-	access := "local all " + GuardedUser + " scram-sha-256\nlocal all all trust\n"
-	if err := os.WriteFile(filepath.Join(p.Dir, "pg_hba.conf"), []byte(access), 0o600); err != nil {
+	if err := p.runTool("initdb", "--auth=trust", "--encoding=UTF8", "--locale=C"); err != nil {
 		return err
 	}
-	return p.Start()
+	access := "local all " + GuardedUser + " scram-sha-256\nlocal all all trust\nlocal replication all trust\n"
+	return os.WriteFile(filepath.Join(p.Dir, "pg_hba.conf"), []byte(access), 0o600)
+}
+
+// runTool runs one of those that fill a data directory.
+func (p *Postgres) runTool(name string, args ...string) error {
+	tool := p.command(filepath.Join(filepath.Dir(p.program), name), append(args, "--pgdata", p.Dir, "--username", User, "--no-sync")...)
+	if output, err := tool.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s (its user must be able to reach the program and %s): %w\n%s", name, p.Dir, err, output)
+	}
+	return nil
 }
 
 // command does not run as root, which PostgreSQL refuses.

@@ -20,7 +20,7 @@ type process struct {
 // start returns once ready has succeeded. The server's output goes to a file in dir.
 func start(command *exec.Cmd, dir string, ready func() error) (*process, error) {
 	path := filepath.Join(dir, "server.log")
-	log, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	log, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644) // a base backup reads it
 	if err != nil {
 		return nil, err
 	}
