@@ -40,8 +40,8 @@ type serverState struct {
 // transaction against whoever replaces the repository or locks its table to upgrade it.
 func queueLock(batch *pgx.Batch, shared bool, state *serverState) {
 	// synchronous_commit is fixed, or a reload could turn it off between the check and the commit.
-	batch.Queue("SELECT "+settingColumns+`, version, id,
-		set_config('lock_timeout', '`+lockTimeout+`', true), set_config('idle_in_transaction_session_timeout', '`+stallLimit+`', true),
+	batch.Queue("SELECT " + settingColumns + `, version, id,
+		set_config('lock_timeout', '` + lockTimeout + `', true), set_config('idle_in_transaction_session_timeout', '` + stallLimit + `', true),
 		set_config('synchronous_commit', current_setting('synchronous_commit'), true) FROM cairn.repository`).QueryRow(func(r pgx.Row) error {
 		return r.Scan(append(state.targets(), &state.version, &state.id, nil, nil, nil)...)
 	})
