@@ -1561,6 +1561,7 @@ components:
           items: {type: object, required: [code, id, detail], properties: {code: {type: string, enum: [corrupt, missing]}, id: {$ref: "#/components/schemas/ID"}, detail: {type: string}}}
         disk_bytes_before: {type: integer}
         disk_bytes_after: {type: integer}
+        withheld: {type: string, description: Why pruning leaves some space taken}
     FsckLine:
       type: object
       description: Has exactly one member.

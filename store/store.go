@@ -179,6 +179,8 @@ type Stats struct {
 	Commits uint64
 	// WriteError says why writes are stopped, or is empty.
 	WriteError string
+	// Withheld says why Compact leaves some space taken, or is empty.
+	Withheld string
 }
 
 // Damage is a fault in what a back end keeps for itself.

@@ -51,7 +51,7 @@ func Collect(ctx context.Context, repo store.Repository, options Options) (*tall
 	}
 	c := &collection{
 		Options: options, ctx: ctx, repo: repo, byType: map[uint32]tally.Amount{},
-		report: tally.Report{Prune: options.Prune, DiskBefore: stats.DiskBytes, DiskAfter: stats.DiskBytes},
+		report: tally.Report{Prune: options.Prune, DiskBefore: stats.DiskBytes, DiskAfter: stats.DiskBytes, Withheld: stats.Withheld},
 	}
 	order, err := c.nominate(stats.Objects)
 	switch {

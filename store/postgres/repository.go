@@ -130,11 +130,14 @@ func (r *Repository) Stats(ctx context.Context) (store.Stats, error) {
 	if text := r.writeError.Load(); text != nil {
 		stats.WriteError = *text
 	}
-	err := r.readers.QueryRow(ctx, `
-		SELECT coalesce(sum(objects), 0)::int8, coalesce(sum(bytes), 0)::int8,
+	var copied bool
+	err := r.readers.QueryRow(ctx, "SELECT ("+isCopy+`), coalesce(sum(objects), 0)::int8, coalesce(sum(bytes), 0)::int8,
 			(SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relnamespace = 'cairn'::regnamespace AND relkind = 'r')::int8 +
 			(SELECT coalesce(sum(stored), 0) FROM cairn.objects WHERE bucket_key IS NOT NULL)
-		FROM cairn.totals`).Scan(&stats.Objects, &stats.ObjectBytes, &stats.DiskBytes)
+		FROM cairn.totals`).Scan(&copied, &stats.Objects, &stats.ObjectBytes, &stats.DiskBytes)
+	if copied {
+		stats.Withheld = copyNotice
+	}
 	return stats, classify(err)
 }
 

@@ -54,9 +54,11 @@ const (
 		"If no other database uses that, run in this one: " + claimBucket
 )
 
-// isCopy reports whether the bucket may hold bodies that another database names.
+// isCopy asks whether the bucket may hold bodies that another database names.
+const isCopy = "SELECT bucket <> '' AND NOT EXISTS (SELECT FROM cairn.home WHERE place = cairn.here()) FROM cairn.repository"
+
 func (r *Repository) isCopy(ctx context.Context) (copied bool, err error) {
-	err = r.readers.QueryRow(ctx, "SELECT bucket <> '' AND NOT EXISTS (SELECT FROM cairn.home WHERE place = cairn.here()) FROM cairn.repository").Scan(&copied)
+	err = r.readers.QueryRow(ctx, isCopy).Scan(&copied)
 	return copied, err
 }
 

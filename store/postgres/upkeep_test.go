@@ -91,6 +91,11 @@ func TestAPhysicalCopyDeletesNothingFromTheBucket(t *testing.T) {
 	original.wantRead(later, nil)
 	original.wantDamage()
 	copied.wantDamage("cairn.home lost=false")
+	for f, want := range map[*bucketFixture]string{original: "", copied: copyNotice} {
+		if stats, err := f.repo.Stats(t.Context()); err != nil || stats.Withheld != want {
+			t.Errorf("the statistics say %q and %v, want %q", stats.Withheld, err, want)
+		}
+	}
 
 	copied.sql(claimBucket)
 	copied.wantDamage()

@@ -38,6 +38,8 @@ type Report struct {
 	Damage     []Damage `json:"damage"`
 	DiskBefore uint64   `json:"disk_bytes_before"`
 	DiskAfter  uint64   `json:"disk_bytes_after"`
+	// Withheld says why pruning leaves some space taken.
+	Withheld string `json:"withheld,omitzero"`
 }
 
 // Kept counts each object once, under the first member that applies.

@@ -118,6 +118,9 @@ func (a *app) printAmounts(report *tally.Report) {
 
 // concludeCollection says what to do next, and gives the exit status.
 func (a *app) concludeCollection(report *tally.Report) error {
+	if report.Withheld != "" {
+		a.out.notef("%s", report.Withheld)
+	}
 	switch gone := report.Garbage.Objects; {
 	case !report.OK && gone == 0:
 		a.out.notef("damage hides what must be kept, so nothing was deleted; run `cairn fsck`")
