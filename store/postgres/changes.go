@@ -37,8 +37,8 @@ const putObjects = "WITH put AS (" + insertObjects + `
 
 // writeAlone is all that most groups under the exclusive lock write. The other daemons
 // wait for it, so it is one statement, and its objects are known to be absent.
-const writeAlone = "WITH put AS (" + insertObjects + ` RETURNING size),
-	counted AS (INSERT INTO cairn.totals SELECT $1, count(*), sum(size) FROM put HAVING count(*) > 0` + addToTotals + `),
+const writeAlone = "WITH put AS (" + insertObjects + `),
+	counted AS (INSERT INTO cairn.totals SELECT $1, cardinality($3), $18 WHERE cardinality($3) > 0` + addToTotals + `),
 	dropped AS (DELETE FROM cairn.records WHERE key = ANY($12)),
 	kept AS (INSERT INTO cairn.records SELECT unnest($13::bytea[]), unnest($14::bytea[]) ON CONFLICT (key) DO UPDATE SET value = excluded.value)
 	INSERT INTO cairn.entries (log, number, value) SELECT unnest($15::bytea[]), unnest($16::int8[]), unnest($17::bytea[])`
@@ -72,7 +72,7 @@ func (t *tx) queueChanges(batch *pgx.Batch, slot int32) {
 			logs, numbers, entries = append(logs, []byte(name)), append(numbers, int64(log.length)+int64(i)+1), append(entries, entry)
 		}
 	}
-	batch.Queue(writeAlone, append(absent.arguments(slot, t.now), deleted, keys, values, logs, numbers, entries)...)
+	batch.Queue(writeAlone, append(absent.arguments(slot, t.now), deleted, keys, values, logs, numbers, entries, absent.bytes)...)
 }
 
 // queueObjects leaves out the objects that no other daemon can have put, and returns them.
@@ -123,9 +123,11 @@ type putColumns struct {
 	sizes, stored, links []int32
 	pins                 []bool
 	bucketKeys           []string
+	bytes                int64 // the sum of the sizes
 }
 
 func (c *putColumns) add(p *prepared, pinned bool) {
+	c.bytes += int64(len(p.object.Bytes))
 	c.ids, c.types, c.bodies = append(c.ids, p.object.ID[:]), append(c.types, []byte(p.object.Type)), append(c.bodies, p.body)
 	c.versions, c.pins, c.bucketKeys = append(c.versions, int64(p.object.Version)), append(c.pins, pinned), append(c.bucketKeys, p.bucketKey)
 	c.sizes, c.stored, c.links = append(c.sizes, int32(len(p.object.Bytes))), append(c.stored, int32(p.stored)), append(c.links, int32(len(p.targets)))
