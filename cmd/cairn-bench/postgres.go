@@ -19,14 +19,29 @@ func sharedPostgres(s *scope) (*postgres, error) { return shared(s, "PostgreSQL"
 
 func startPostgres(s *scope) (*postgres, error) {
 	// There is room to finish a round in memory and without a checkpoint.
-	cluster, err := sharedtest.StartPostgres(s.scratch.dir, "fsync=on", "synchronous_commit=on", "shared_buffers=512MB", "max_wal_size=4GB")
+	cluster, err := sharedtest.StartPostgres(s.scratch.dir, "fsync=on", "synchronous_commit=on", "shared_buffers=512MB", "min_wal_size=1GB", "max_wal_size=4GB")
 	if err != nil {
 		return nil, err
 	}
 	s.adopt(cluster.PID(), cluster.Close)
 	p := &postgres{Postgres: cluster}
-	p.admin, err = p.connect(s)
-	return p, err
+	if p.admin, err = p.connect(s); err != nil {
+		return nil, err
+	}
+	return p, p.growLog(s)
+}
+
+// growLog leaves files for the log to reuse, as a server in steady use has. A new
+// cluster fills each with zeros first, while its writers wait.
+func (p *postgres) growLog(s *scope) error {
+	const files = 24
+	for range s.scaled(files) {
+		if _, err := p.admin.Exec(s.ctx, "SELECT pg_logical_emit_message(false, 'bench', ''), pg_switch_wal()"); err != nil {
+			return err
+		}
+	}
+	_, err := p.admin.Exec(s.ctx, "CHECKPOINT")
+	return err
 }
 
 func (p *postgres) connect(s *scope) (*pgx.Conn, error) {
