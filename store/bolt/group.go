@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"syscall"
-	"time"
 
 	"github.com/cairn/cairn/codec/fault"
 	"github.com/cairn/cairn/store"
@@ -18,14 +17,12 @@ const (
 	maxChangesSize = 1 << 30
 	// keptChangesSize is the largest buffer of changes that the next group reuses.
 	keptChangesSize = 2 << 20
-	leastGroupTime  = 250 * time.Microsecond
 )
 
 // group is a store.Group. It holds the writer's lock from begin to Commit.
 type group struct {
 	tx
 	repository *Repository
-	applying   time.Duration
 }
 
 var errTight = fmt.Errorf("what is left is kept for unpinning and collecting: %w", syscall.ENOSPC)
@@ -69,9 +66,7 @@ func (r *Repository) newEditor() (editor, error) {
 func (g *group) Apply(write func(store.Tx) error) error {
 	changes, bodies, items, totals := len(g.changes), g.batch.Count(), g.active.count, g.totals
 	added := g.adds
-	began := time.Now()
 	err := write(&g.tx)
-	g.applying += time.Since(began)
 	if errors.Is(err, errTight) {
 		err = g.repository.stopWrites(errTight)
 	}
@@ -86,11 +81,8 @@ func (g *group) Apply(write func(store.Tx) error) error {
 	return err
 }
 
-// Full also ends a group once applying it has taken as long as a commit. More members would
-// save little, and keep these from preparing their next writes on the other cores.
 func (g *group) Full() bool {
-	return g.applying > max(g.repository.commitTime, leastGroupTime) ||
-		g.batch.Size()+int64(len(g.changes)) >= fullGroupSize || g.repository.tailIsFull(g.active, g.frozen)
+	return g.batch.Size()+int64(len(g.changes)) >= fullGroupSize || g.repository.tailIsFull(g.active, g.frozen)
 }
 
 func (g *group) Commit() error {
@@ -104,9 +96,7 @@ func (g *group) Commit() error {
 	if len(g.changes) == 0 {
 		return nil // all that the group saw was durable already
 	}
-	began := time.Now()
 	position, err := r.journal.Commit(g.batch, g.finish(), g.now)
-	r.commitTime = time.Since(began)
 	if err != nil && !g.adds && journal.IsNoSpace(err) && r.journal.SpendReserve() {
 		position, err = r.journal.Commit(g.batch, g.finish(), g.now)
 	}

@@ -15,7 +15,6 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -55,8 +54,7 @@ type Repository struct {
 	frozenAt        *frozenState // the state whose tail is being checkpointed
 	frozenSegment   uint32       // where the journal stood at the last freeze
 	checkpointError error
-	changes         encoder       // the last group's, for its room
-	commitTime      time.Duration // the last group's
+	changes         encoder // the last group's, for its room
 	// moving has the segments whose objects are not all located in their present
 	// generation, with the one that they were in.
 	moving map[uint32]uint32
