@@ -43,7 +43,11 @@ func (j *Journal) Begin() (*Batch, error) {
 	}
 	// What still goes in on a full disk is small, and a new segment takes room.
 	if j.end >= j.segmentSize && !j.Tight() {
-		if err := j.roll(); err != nil {
+		err := j.roll()
+		if err != nil && IsNoSpace(err) { // the disk may have filled since the last look
+			j.KeepReserve()
+		}
+		if err != nil && !j.Tight() {
 			return nil, err
 		}
 	}
