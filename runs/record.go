@@ -88,32 +88,11 @@ type reading struct {
 
 // rawRun is all the bytes of a run. None is ever changed.
 type rawRun struct {
-	record []byte
-	parts
-}
-
-// parts is what is stored of a run outside its own record.
-type parts struct {
+	record  []byte
 	receipt []byte
 	// tally counts and digests the writes of invocations, so it changes whenever they do.
 	tally       []byte
 	invocations []store.Record
-}
-
-// readParts is given the key of a run's record, and the places in it.
-func readParts(snapshot store.Snapshot, at string, s *Stored) (p parts, err error) {
-	if s.ReceiptNumber > 0 {
-		receipt, err := receipts.ReadReceipt(snapshot, s.Chain, s.ReceiptNumber)
-		if err != nil {
-			return p, err
-		}
-		p.receipt = receipt.Receipt
-	}
-	if p.tally, _, err = snapshot.Record(at + tallyMark); p.tally == nil {
-		return p, err
-	}
-	p.invocations, err = readInvocations(snapshot, at)
-	return p, err
 }
 
 func readInvocations(snapshot store.Snapshot, at string) (records []store.Record, _ error) {
@@ -153,7 +132,17 @@ func readRaw(snapshot store.Snapshot, key run.Key) (raw rawRun, err error) {
 	if err != nil {
 		return raw, errDamaged(key, err)
 	}
-	raw.parts, err = readParts(snapshot, at, &s)
+	if s.ReceiptNumber > 0 {
+		receipt, err := receipts.ReadReceipt(snapshot, s.Chain, s.ReceiptNumber)
+		if err != nil {
+			return raw, err
+		}
+		raw.receipt = receipt.Receipt
+	}
+	if raw.tally, _, err = snapshot.Record(at + tallyMark); raw.tally == nil {
+		return raw, err
+	}
+	raw.invocations, err = readInvocations(snapshot, at)
 	return raw, err
 }
 
@@ -186,16 +175,16 @@ func (raw rawRun) parse(key run.Key, earlier *reading) (r reading, err error) {
 
 // readText is readIndexed for a run that is only to be passed on as JSON.
 func readText(snapshot store.Snapshot, key run.Key) (run.Text, error) {
-	p, err := readRaw(snapshot, key)
-	if err != nil || p.record == nil {
+	raw, err := readRaw(snapshot, key)
+	if err != nil || raw.record == nil {
 		return nil, cmp.Or(err, errLost(key))
 	}
-	_, text, _ := cutRecord(p.record) // it has just been cut
-	invocations := make([][]byte, len(p.invocations))
-	for i, record := range p.invocations {
+	_, text, _ := cutRecord(raw.record) // it has just been cut
+	invocations := make([][]byte, len(raw.invocations))
+	for i, record := range raw.invocations {
 		invocations[i] = record.Value
 	}
-	if text, err = text.WithReceipt(p.receipt); err == nil {
+	if text, err = text.WithReceipt(raw.receipt); err == nil {
 		text, err = text.WithInvocations(invocations)
 	}
 	if err == nil && !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
@@ -207,8 +196,8 @@ func readText(snapshot store.Snapshot, key run.Key) (run.Text, error) {
 	return text, nil
 }
 
-func (p *parts) findInvocation(key string) (at int, found bool) {
-	return slices.BinarySearchFunc(p.invocations, key, func(r store.Record, key string) int { return cmp.Compare(r.Key, key) })
+func (raw rawRun) findInvocation(key string) (at int, found bool) {
+	return slices.BinarySearchFunc(raw.invocations, key, func(r store.Record, key string) int { return cmp.Compare(r.Key, key) })
 }
 
 // withInvocation returns the run after a write of an invocation.

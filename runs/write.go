@@ -120,7 +120,8 @@ func (k *Keeper) save(ctx context.Context, key run.Key, header run.Header, rules
 		text, err := saved.BareText()
 		b.needs.Objects = saved.Inputs
 		value, index := new(Stored).value(text), reindex(b.Run, saved)
-		b.after = rawRun{value, b.parts}
+		b.after = b.rawRun
+		b.after.record = value
 		return func(tx store.Tx) error {
 			if err := requireStored(tx, "inputs", saved.Inputs); err != nil {
 				return err
