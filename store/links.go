@@ -34,7 +34,7 @@ const statBatch = 4096
 func statLinks(snapshot Snapshot, objects []Prepared) (targets, error) {
 	links := 0
 	for _, prepared := range objects {
-		links += len(checkedLinks(prepared.Object()))
+		links += len(CheckedLinks(prepared.Object()))
 	}
 	if links == 0 {
 		return nil, nil
@@ -42,7 +42,7 @@ func statLinks(snapshot Snapshot, objects []Prepared) (targets, error) {
 	known := make(targets, links+len(objects))
 	var ids []codec.ID
 	for _, prepared := range objects {
-		for _, link := range checkedLinks(prepared.Object()) {
+		for _, link := range CheckedLinks(prepared.Object()) {
 			if _, seen := known[link.ID]; !seen {
 				known[link.ID], ids = target{}, append(ids, link.ID)
 			}
@@ -61,8 +61,8 @@ func statLinks(snapshot Snapshot, objects []Prepared) (targets, error) {
 	return known, nil
 }
 
-// checkedLinks are those that must be stored. Other producers' objects may come in any order.
-func checkedLinks(object *codec.Object) []codec.Link {
+// CheckedLinks are those that must be stored. Other producers' objects may come in any order.
+func CheckedLinks(object *codec.Object) []codec.Link {
 	if !codec.IsCairnType(object.Type) {
 		return nil
 	}
@@ -71,7 +71,7 @@ func checkedLinks(object *codec.Object) []codec.Link {
 
 func (known targets) check(object *codec.Object) error {
 	var missing []codec.ID
-	for _, link := range checkedLinks(object) {
+	for _, link := range CheckedLinks(object) {
 		found := known[link.ID]
 		if found == (target{}) {
 			missing = append(missing, link.ID)

@@ -18,6 +18,7 @@ const (
 // empty, it would read the whole of that for as long as it keeps the plan.
 
 // askByName answers the kinds of question that are a name and no more, given the names of each.
+// A row starts with the number of its kind.
 const askByName = `
 	SELECT 0, key, value FROM cairn.records WHERE key = ANY($1) UNION ALL
 	SELECT 1, name, int8send(number) FROM unnest($2::bytea[]) name, LATERAL (SELECT number FROM cairn.entries WHERE log = name ORDER BY number DESC LIMIT 1) last UNION ALL

@@ -159,8 +159,8 @@ func questionsOf(all []question, needs store.Needs) []question {
 	}
 	for _, put := range needs.Puts {
 		object := put.Object()
-		if all = append(all, infoQuestion(object.ID)); codec.IsCairnType(object.Type) && len(object.Links) <= longestPage {
-			for _, link := range object.Links {
+		if all = append(all, infoQuestion(object.ID)); len(object.Links) <= longestPage {
+			for _, link := range store.CheckedLinks(object) {
 				all = append(all, infoQuestion(link.ID))
 			}
 		}
