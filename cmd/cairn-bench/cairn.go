@@ -72,7 +72,7 @@ func cairnHolding(s *scope, all objects) (*daemon, error) {
 }
 
 // settle restarts the daemon, so that reads owe nothing to recent writes in its
-// memory. A shared repository keeps none there, and is vacuumed like the bare table.
+// memory. A shared one stays up, as in a fleet, and is vacuumed like the bare table.
 func (d *daemon) settle() error {
 	if d.database != "" {
 		return sharedtest.Exec(d.home.ctx, d.database, "VACUUM ANALYZE")
